@@ -1,0 +1,21 @@
+"""Everything that graphrec raises on purpose descends from `GraphrecError`."""
+
+
+class GraphrecError(Exception):
+    """A failure with a one-line message that says what to do about it."""
+
+
+class UsageError(GraphrecError, ValueError):
+    """An option, algorithm or parameter that is unknown or out of range."""
+
+
+class DataError(GraphrecError, ValueError):
+    """Input that cannot be read, or that could mean two things."""
+
+
+class UnknownIdError(GraphrecError, LookupError):
+    """A consumer or product that the graph does not hold."""
+
+
+class StoreError(GraphrecError):
+    """A store that cannot be reached, or whose state forbids the request."""
