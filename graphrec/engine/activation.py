@@ -1,0 +1,146 @@
+"""Activation on one side of the graph, for a block of consumers. Algorithms are written in this.
+
+It starts as a sparse `Frontier`. A hop that keeps only the strongest nodes leaves it sparse, and
+an exact hop turns it into dense `Lanes`, so one formula serves the bounded walk and the exact one.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphrec.engine.hop import Floats, Hop, reweighted, row_numbers, scaled
+from graphrec.engine.kernels import Dense, Kernels
+from graphrec.engine.selection import Keys, Selection
+
+
+class Activation(ABC):
+    kernels: Kernels
+
+    @abstractmethod
+    def hop(self, hop: Hop, *, plus: Any = None, keep: int | None = None) -> "Activation":
+        """`self · hop + plus`, exact, or bounded to the `keep` strongest nodes of each row."""
+
+    @abstractmethod
+    def __add__(self, other: Any) -> "Activation": ...
+
+    @abstractmethod
+    def __mul__(self, factor: float | Floats) -> Self:
+        """Scale by one number, or each row by its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frontier(Activation):
+    kernels: Kernels
+    rows: csr_array
+
+    def hop(self, hop: Hop, *, plus: Any = None, keep: int | None = None) -> Activation:
+        if keep is not None:
+            return self.push(hop.bounded, plus=plus, keep=keep)
+        return Lanes(self.kernels, self.kernels.spread(self.rows, hop.by_source)).gain(plus)
+
+    def push(self, hop: Hop, *, plus: Self | None = None, keep: int | None = None) -> Self:
+        """A hop that stays sparse, whether or not it keeps every node."""
+        added = None if plus is None else plus.rows
+        return replace(self, rows=self.kernels.push(self.rows, hop.by_source, added, keep))
+
+    def strongest(self, keep: int) -> Self:
+        rows, nodes = self.rows.shape
+        nothing = replace(self, rows=csr_array((rows, 1), dtype=np.float32))
+        return nothing.push(Hop(csr_array((1, nodes))), plus=self, keep=keep)
+
+    def with_values(self, values: Floats) -> Self:
+        return replace(self, rows=reweighted(self.rows, values.astype(np.float32, copy=False)))
+
+    def __add__(self, other: "Frontier | Lanes") -> "Frontier | Lanes":
+        if isinstance(other, Lanes):
+            return other + self
+        return replace(self, rows=self.rows + other.rows)
+
+    def __mul__(self, factor: float | Floats) -> Self:
+        factors = np.full(self.rows.shape[0], factor, np.float32)
+        return replace(self, rows=scaled(self.rows, rows=factors))
+
+    def dense(self) -> Dense:
+        """Rows by nodes."""
+        return np.asarray(self.rows.toarray())
+
+
+@dataclass(frozen=True, eq=False)
+class Lanes(Activation):
+    kernels: Kernels
+    lanes: Dense
+
+    def hop(self, hop: Hop, *, plus: Any = None, keep: int | None = None) -> "Lanes":
+        assert keep is None, "a bounded walk never becomes dense"
+        return Lanes(self.kernels, self.kernels.carry(self.lanes, hop.reversed.by_source)).gain(
+            plus
+        )
+
+    def gain(self, other: "Frontier | Lanes | None") -> Self:
+        """Add in place, which is only safe on lanes that nothing else has seen."""
+        if isinstance(other, Lanes):
+            np.add(self.lanes, other.lanes, out=self.lanes)
+        elif other is not None:
+            self.lanes[other.rows.indices, row_numbers(other.rows)] += other.rows.data
+        return self
+
+    def without(self, nodes: Frontier) -> Self:
+        """Zero the given nodes, in place like `gain`."""
+        self.lanes[nodes.rows.indices, row_numbers(nodes.rows)] = 0
+        return self
+
+    def __add__(self, other: "Frontier | Lanes") -> "Lanes":
+        if isinstance(other, Lanes):
+            return replace(self, lanes=self.lanes + other.lanes)
+        return replace(self, lanes=self.lanes.copy()).gain(other)
+
+    def __mul__(self, factor: float | Floats) -> Self:
+        return replace(self, lanes=self.lanes * np.asarray(factor, np.float32))
+
+    def dense(self) -> Dense:
+        """Rows by nodes."""
+        return self.lanes.T
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """`source · last + plus`, with the last hop still to make, so that top-n can share its pass."""
+
+    source: Any
+    last: Hop
+    plus: Any = None
+    rounds: NDArray[np.int64] | None = None
+    """For a walk with a tolerance: the round in which each row settled, or 0 if it did not."""
+
+    def activation(self) -> Any:
+        """Make the last hop."""
+        step = self.source.push if isinstance(self.source, Frontier) else self.source.hop
+        return step(self.last, plus=self.plus)
+
+    def dense(self) -> Dense:
+        """Rows by targets."""
+        return np.asarray(self.activation().dense())
+
+    def at(self, target: int) -> Dense:
+        """Each row's score for one target."""
+        result = self.activation()
+        if isinstance(result, Lanes):
+            return np.array(result.lanes[target])
+        return np.asarray(result.rows[:, [target]].toarray()[:, 0])
+
+    def top(self, selection: Selection) -> Keys:
+        """Each row's choices, best first."""
+        source, last = self.source, self.last
+        if isinstance(source, Frontier):
+            plus = None if self.plus is None else self.plus.rows
+            keys = source.kernels.push_top(source.rows, last.by_source, plus, selection)
+        else:
+            if self.plus is not None:
+                source = self.activation()
+                last = Hop.identity(len(source.lanes))
+            keys = source.kernels.carry_top(source.lanes, last.reversed.by_source, selection)
+        return np.sort(keys)[:, ::-1]

@@ -1,0 +1,52 @@
+"""Arrays in the form that the compiled loops take."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphrec.engine.kernels import LANES, Dense
+
+_CACHE_LINE = 64
+
+
+class Rows(NamedTuple):
+    """A CSR matrix with unsigned indices, which spare numba its check for negative ones."""
+
+    starts: NDArray[np.uint32]
+    columns: NDArray[np.uint32]
+    values: NDArray[np.float32]
+
+
+def rows_of(matrix: csr_array) -> Rows:
+    starts, columns = (np.asarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
+    return Rows(
+        starts.view(np.uint32), columns.view(np.uint32), np.asarray(matrix.data, np.float32)
+    )
+
+
+def blank_rows(capacities: NDArray[np.integer[Any]]) -> Rows:
+    """Room for a kernel to write rows. Pages that it leaves untouched take no memory."""
+    room = int(capacities.sum()) + 1
+    starts = np.zeros(len(capacities) + 1, np.uint32)
+    return Rows(starts, np.empty(room, np.uint32), np.empty(room, np.float32))
+
+
+def matrix_of(rows: Rows, width: int) -> csr_array:
+    used = rows.starts[-1]
+    parts = rows.values[:used], rows.columns[:used].view(np.int32), rows.starts.view(np.int32)
+    return csr_array(parts, (len(rows.starts) - 1, width))
+
+
+def blank_lanes(nodes: int) -> Dense:
+    """Uninitialised lanes that start on a cache line, so that no vector load straddles two."""
+    memory = np.empty(nodes * LANES * 4 + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + nodes * LANES * 4].view(np.float32).reshape(nodes, LANES)
+
+
+def full_width(lanes: Dense) -> Dense:
+    if lanes.shape[1] == LANES:
+        return np.ascontiguousarray(lanes)
+    return np.pad(lanes, ((0, 0), (0, LANES - lanes.shape[1])))

@@ -1,0 +1,83 @@
+"""One weighted step from a set of nodes to another."""
+
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array
+
+from graphrec.engine import plain
+from graphrec.errors import UsageError
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+FAN_OUT = 2000
+"""In a bounded step, a node sends along at most this many of its edges."""
+
+
+class Hop:
+    """A sources-by-targets matrix, kept in whichever orientations get used."""
+
+    def __init__(self, by_source: csr_array) -> None:
+        self.by_source = single(by_source)
+
+    @classmethod
+    def identity(cls, size: int) -> Self:
+        return cls(eye_array(size, format="csr"))
+
+    @cached_property
+    def reversed(self) -> "Hop":
+        """The same edges, from the targets to the sources."""
+        return Hop(self.by_source.T.tocsr())
+
+    @cached_property
+    def bounded(self) -> "Hop":
+        """The hop without the weakest edges of bots and bestsellers, whose cost has no limit."""
+        if np.diff(self.by_source.indptr).max() <= FAN_OUT:
+            return self
+        return Hop(plain.strongest(self.by_source, FAN_OUT))
+
+
+def single(matrix: csr_array) -> csr_array:
+    """The matrix in float32 with 32-bit indices, which is all that the kernels take."""
+    with np.errstate(over="ignore"):
+        data = matrix.data.astype(np.float32, copy=False)
+    require_finite(data)
+    indices, indptr = (np.asarray(part, np.int32) for part in (matrix.indices, matrix.indptr))
+    return csr_array((data, indices, indptr), matrix.shape)
+
+
+def require_finite(values: Floats) -> None:
+    if values.size and not np.isfinite([values.min(), values.max()]).all():
+        raise UsageError("the scores overflow with these weights and parameters. Use milder ones.")
+
+
+def reweighted(matrix: csr_array, data: Any) -> csr_array:
+    """The same pattern with other values, or with one value throughout."""
+    values = data if np.ndim(data) else np.full(matrix.nnz, data, np.float32)
+    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def scaled(
+    matrix: csr_array, rows: Floats | None = None, columns: Floats | None = None
+) -> csr_array:
+    """diag(rows) · matrix · diag(columns)."""
+    data = matrix.data
+    if rows is not None:
+        data = data * np.repeat(rows, np.diff(matrix.indptr))
+    if columns is not None:
+        data = data * columns[matrix.indices]
+    return reweighted(matrix, data)
+
+
+def row_numbers(matrix: csr_array) -> NDArray[np.intp]:
+    """The row of each entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def unit_rows(nodes: NDArray[np.integer[Any]], size: int) -> csr_array:
+    """A row for each node, with 1 at that node. The row of node -1 is empty."""
+    present = nodes >= 0
+    indptr = np.concatenate([[0], np.cumsum(present)])
+    return single(csr_array((np.ones(indptr[-1]), nodes[present], indptr), (len(nodes), size)))

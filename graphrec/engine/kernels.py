@@ -1,0 +1,59 @@
+"""The primitives, as `plain` and `compiled` both provide them.
+
+Sparse activation has a row for each consumer of a block. Dense activation has a lane, that is a
+column, for each, so that one edge moves a whole block at once.
+"""
+
+import sys
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphrec.engine.selection import Keys, Selection
+
+Dense: TypeAlias = NDArray[np.float32]
+
+LANES = 64
+
+SMALL_JOB = 1e9
+"""Edge visits that scipy finishes in about the time it takes to load compiled code."""
+
+
+class Kernels(Protocol):
+    def spread(self, rows: csr_array, by_source: csr_array) -> Dense:
+        """One hop from at most `LANES` sparse rows into lanes."""
+
+    def carry(self, lanes: Dense, by_target: csr_array) -> Dense:
+        """One hop from lanes to lanes."""
+
+    def carry_top(self, lanes: Dense, by_target: csr_array, selection: Selection) -> Keys:
+        """The best n of `carry` for each row, in no order."""
+
+    def push(
+        self, rows: csr_array, by_source: csr_array, plus: csr_array | None, keep: int | None
+    ) -> csr_array:
+        """`rows · by_source + plus`; with `keep`, only that many strongest positives of a row."""
+
+    def push_top(
+        self, rows: csr_array, by_source: csr_array, plus: csr_array | None, selection: Selection
+    ) -> Keys:
+        """The best n of `push` for each row, in no order."""
+
+    def best_first(
+        self, start: csr_array, adjacency: csr_array, firings: NDArray[np.int64]
+    ) -> csr_array:
+        """Activation once the most active unfired node has fired, so many times for each row."""
+
+
+def choose_kernels(edge_visits: float) -> Kernels:
+    """Small jobs do not wait for the compiler, though medium ones use it once it is loaded."""
+    loaded = "graphrec.engine.compiled" in sys.modules
+    if edge_visits < (SMALL_JOB / 10 if loaded else SMALL_JOB):
+        from graphrec.engine import plain
+
+        return plain
+    from graphrec.engine import compiled
+
+    return compiled
