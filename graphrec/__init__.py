@@ -1,1 +1,54 @@
-"""Recommendations from a sparse consumer-product graph, in Neo4j or in memory."""
+"""Recommendations from a sparse consumer-product graph, in Neo4j or in memory.
+
+    graph = graphrec.read("orders.csv")
+    graphrec.fit(graph).recommend("C042")
+
+Names are imported on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from graphrec.errors import DataError, GraphrecError, StoreError, UnknownIdError, UsageError
+
+if TYPE_CHECKING:
+    from graphrec.fitting import fit
+    from graphrec.graph import Graph
+    from graphrec.model import Explanation, Model, load_model
+    from graphrec.reading import read
+    from graphrec.stores import open_store
+
+_HOMES = {
+    "Explanation": "model",
+    "Graph": "graph",
+    "Model": "model",
+    "fit": "fitting",
+    "load_model": "model",
+    "open_store": "stores",
+    "read": "reading",
+}
+
+__all__ = [
+    "DataError",
+    "Explanation",
+    "Graph",
+    "GraphrecError",
+    "Model",
+    "StoreError",
+    "UnknownIdError",
+    "UsageError",
+    "fit",
+    "load_model",
+    "open_store",
+    "read",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graphrec' has no attribute {name!r}")
+    return getattr(import_module(f"graphrec.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

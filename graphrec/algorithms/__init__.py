@@ -1,0 +1,41 @@
+"""Every algorithm, by name. A new one is a class and a line in this table."""
+
+from collections.abc import Mapping
+
+from graphrec.algorithms.base import Algorithm
+from graphrec.algorithms.baselines import ItemCf, Popular, UserCf
+from graphrec.algorithms.diffusion import Diffusion
+from graphrec.algorithms.link_analysis import BalancedLinkAnalysis, LinkAnalysis
+from graphrec.algorithms.pagerank import PageRank
+from graphrec.algorithms.round_trip import Hybrid, JthNbi, Nbi, Rp3Beta, WeightedNbi
+from graphrec.algorithms.spreading import BranchAndBound, Hopfield, LeakyCapacitor
+from graphrec.errors import UsageError
+
+AUTO = "auto"
+"""Not an algorithm but a request to tune `diffusion`, which the layers above resolve."""
+
+_CLASSES: tuple[type[Algorithm], ...] = (
+    Diffusion,
+    Popular,
+    UserCf,
+    ItemCf,
+    LinkAnalysis,
+    BalancedLinkAnalysis,
+    Nbi,
+    JthNbi,
+    WeightedNbi,
+    Hybrid,
+    Rp3Beta,
+    LeakyCapacitor,
+    Hopfield,
+    BranchAndBound,
+    PageRank,
+)
+ALGORITHMS = {algorithm.name: algorithm for algorithm in _CLASSES}
+
+
+def make_algorithm(name: str, parameters: Mapping[str, object]) -> Algorithm:
+    if name not in ALGORITHMS:
+        valid = ", ".join([AUTO, *ALGORITHMS])
+        raise UsageError(f'unknown algorithm "{name}". The algorithms are: {valid}.')
+    return ALGORITHMS[name].of(parameters)

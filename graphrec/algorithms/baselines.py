@@ -1,0 +1,84 @@
+"""Popularity and the two classic kinds of collaborative filtering."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from graphrec.algorithms.base import Algorithm, Limit, Optional, Query, Scorer, Span
+from graphrec.algorithms.round_trip import RoundTrip
+from graphrec.algorithms.weighting import (
+    faded_degrees,
+    normalized,
+    power,
+    to_consumers,
+    to_products,
+)
+from graphrec.engine.activation import Scores
+from graphrec.engine.hop import Hop, scaled
+from graphrec.graph import Graph
+
+
+class Popular(Algorithm):
+    """The products with the most buyers: the baseline that any other method has to beat."""
+
+    name = "popular"
+    spans: ClassVar = {"half_life": Span(1, 1000, log=True)}
+
+    half_life: Optional = Field(None, description="Days in which an edge loses half its strength.")
+
+    def fit(self, graph: Graph) -> Scorer:
+        degrees = faded_degrees(graph, self.half_life)
+        nowhere = Hop(csr_array((len(degrees), len(degrees))))
+        return Scorer(
+            seed=lambda query: query.pattern,
+            walk=lambda start, _: Scores(start, nowhere),
+            linear=True,
+            dense_hops=0,
+            prior=degrees,
+            popularity=degrees,
+            prior_is_fallback=False,
+        )
+
+
+class UserCf(Algorithm):
+    """What similar consumers bought, weighted by their cosine (Breese et al. 1998)."""
+
+    name = "user-cf"
+    spans: ClassVar = {"neighbours": Span(10, 1000, log=True)}
+    pruning: ClassVar = {"neighbours": 200}
+
+    neighbours: Limit = Field(None, description="Listen only to the most similar consumers.")
+
+    def fit(self, graph: Graph) -> Scorer:
+        cosine, bought = to_consumers(graph, 0.5, 0), to_products(graph, 0, 0)
+
+        def walk(start: Any, query: Query) -> Scores:
+            oneself = query.nodes(graph, start.kernels)
+            if self.neighbours is None:
+                return Scores(start.hop(cosine).without(oneself), bought)
+            others = start.hop(cosine, plus=oneself * -np.inf, keep=self.neighbours)
+            return Scores(others, bought.bounded)
+
+        return Scorer(
+            seed=lambda query: scaled(query.pattern, rows=power(query.degrees, -0.5)),
+            walk=walk,
+            peers=lambda start, _: start.hop(cosine),
+            linear=self.neighbours is None,
+            dense_hops=0 if self.neighbours else 1,
+        )
+
+
+class ItemCf(RoundTrip):
+    """Products with the same buyers as the consumer's own, by cosine (Linden et al. 2003)."""
+
+    name = "item-cf"
+
+    normalize: bool = Field(True, description="Scale each product's similarities to sum to 1.")
+
+    def hops(self, graph: Graph) -> tuple[Hop, Hop]:
+        unit = out = normalized(graph, 0, 0.5)
+        if self.normalize:
+            out = scaled(unit, columns=1 / (unit.sum(axis=1) @ unit))
+        return Hop(out).reversed, Hop(unit)

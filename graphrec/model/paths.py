@@ -1,0 +1,57 @@
+"""The strongest of the shortest paths from a history to a product."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphrec.engine.hop import row_numbers, scaled
+from graphrec.engine.trip import Trip
+
+LONGEST = 10
+"""Round trips beyond which a path explains nothing."""
+
+
+class Path(NamedTuple):
+    products: list[int]
+    """From an owned product to the target."""
+    consumers: list[int]
+    """Who has each of those products together with the next."""
+    strength: float
+
+
+def strongest_paths(trip: Trip, seed: csr_array, consumer: int, target: int, n: int) -> list[Path]:
+    """A path's strength is its term in the round trip's sum: the seed times each edge's weight."""
+    out, back = trip.out.by_source, trip.back.by_source
+    # Working back from the target, the strength of each node's best way there.
+    by_product, by_consumer = np.zeros(out.shape[0]), np.zeros(back.shape[0])
+    by_product[target] = 1
+    layers: list[tuple[NDArray[np.float64], NDArray[np.float64]]] = []
+    first_steps = scaled(out[seed.indices], rows=seed.data * (seed.indices != target))
+    for _ in range(LONGEST):
+        by_consumer = _best_step(back, by_product)
+        by_consumer[consumer] = 0
+        layers.insert(0, (by_consumer, by_product))
+        strengths = first_steps.data * by_consumer[first_steps.indices]
+        if strengths.any():
+            break
+        by_product = _best_step(out, by_consumer)
+    paths, owned = [], seed.indices[row_numbers(first_steps)]
+    for step in np.argsort(-strengths, kind="stable")[: min(n, np.count_nonzero(strengths))]:
+        products, consumers = [int(owned[step])], [int(first_steps.indices[step])]
+        for depth, (by_consumer, by_product) in enumerate(layers):
+            if depth:
+                consumers.append(_best_next(out, products[-1], by_consumer))
+            products.append(_best_next(back, consumers[-1], by_product))
+        paths.append(Path(products, consumers, float(strengths[step])))
+    return paths
+
+
+def _best_step(hop: csr_array, onward: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(scaled(hop, columns=onward).max(axis=1).toarray(), float)
+
+
+def _best_next(hop: csr_array, node: int, onward: NDArray[np.float64]) -> int:
+    edges = hop[[node]]
+    return int(edges.indices[np.argmax(edges.data * onward[edges.indices])])
