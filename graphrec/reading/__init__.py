@@ -1,0 +1,17 @@
+"""Files and frames in; events and an account of every row out."""
+
+from graphrec.reading.batch import Batch
+from graphrec.reading.building import read, read_graph
+from graphrec.reading.catalogue import read_catalogue, read_ids
+from graphrec.reading.inputs import Source, read_batch, read_batches
+
+__all__ = [
+    "Batch",
+    "Source",
+    "read",
+    "read_batch",
+    "read_batches",
+    "read_catalogue",
+    "read_graph",
+    "read_ids",
+]

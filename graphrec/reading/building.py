@@ -1,0 +1,83 @@
+"""From inputs to a `Graph`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import pandas as pd
+
+from graphrec.errors import DataError, UsageError
+from graphrec.events import Standing
+from graphrec.graph import Graph
+from graphrec.merging import merge_all
+from graphrec.options.reading import ReadKeywords, ReadOptions
+from graphrec.reading.batch import Batch
+from graphrec.reading.catalogue import read_catalogue
+from graphrec.reading.inputs import Source, describe_skipped, read_batches
+from graphrec.reading.table import quoted
+
+
+def read(*sources: Source, products: Source = None, **options: Unpack[ReadKeywords]) -> Graph:
+    """Read files, pandas or Polars frames, or NetworkX graphs into one graph.
+
+    Later sources correct earlier ones, so give them oldest first. `products` is a catalogue of
+    names and attributes, and the keywords are the fields of `ReadOptions`.
+    """
+    if len(sources) == 1 and isinstance(sources[0], list | tuple):
+        sources = tuple(sources[0])
+    return read_graph(sources, ReadOptions.from_keywords(options), products)
+
+
+def read_graph(sources: Sequence[Source], options: ReadOptions, products: Source = None) -> Graph:
+    """`read`, for callers that hold the options as one object."""
+    if not sources:
+        raise UsageError("there is nothing to read. Name a file, a frame or a NetworkX graph.")
+    batches = read_batches(sources, options)
+    account = _account(batches)
+    events = merge_all(
+        [batch.events for batch in batches],
+        missing_lines=options.missing_lines,
+        on_overlap=options.on_overlap,
+    )
+    if not (events["standing"] == Standing.COUNTED).any():
+        label = batches[0].label if len(batches) == 1 else "the input"
+        raise DataError(
+            f"{label} has no events: {account['rows_read']:,} rows read, "
+            f"{account['rows_skipped']:,} skipped{describe_skipped(account)}."
+        )
+    catalogue = pd.DataFrame() if products is None else read_catalogue(products, batches[0].settled)
+    graph = Graph.from_events(events, catalogue=_add_names(catalogue, batches), account=account)
+    if products is not None and catalogue.index.intersection(graph.products).empty:
+        raise DataError(
+            f"the catalogue has none of the products: its ids are like {quoted(catalogue.index[0])}"
+            f", theirs like {quoted(graph.products[0])}. Pass --products-id-column."
+        )
+    return graph
+
+
+def _add_names(catalogue: pd.DataFrame, batches: Sequence[Batch]) -> pd.DataFrame:
+    """A later input's name replaces an earlier one's, and the catalogue's replaces them all."""
+    offered = [batch.names for batch in batches]
+    if "name" in catalogue:
+        offered.append(catalogue["name"].dropna())
+    names = pd.concat(offered)
+    if names.empty:
+        return catalogue
+    names = names[~names.index.duplicated(keep="last")].astype("str")
+    attributes = catalogue.drop(columns="name", errors="ignore")
+    index = names.index.union(catalogue.index.astype("str")).astype("str").sort_values()
+    return pd.concat([names.rename("name").reindex(index), attributes.reindex(index)], axis=1)
+
+
+def _account(batches: Sequence[Batch]) -> dict[str, Any]:
+    accounts = [batch.account for batch in batches]
+    skipped: Counter[str] = Counter()
+    for account in accounts:
+        skipped.update(account.get("skipped", {}))
+    return {
+        "rows_read": sum(account["rows_read"] for account in accounts),
+        "rows_skipped": sum(account["rows_skipped"] for account in accounts),
+        "skipped": dict(skipped),
+        "empty_weights": sum(account.get("empty_weights", 0) for account in accounts),
+        "columns": accounts[0].get("columns", {}),
+    }

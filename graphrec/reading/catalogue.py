@@ -1,0 +1,144 @@
+"""The product catalogue, and plain lists of product ids."""
+
+import csv
+import io
+import os
+import unicodedata
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from graphrec.errors import DataError
+from graphrec.events import clean_id
+from graphrec.options.reading import ReadOptions
+from graphrec.reading import files
+from graphrec.reading.formats import as_path, open_table
+from graphrec.reading.ids import commonest, find_spoiled, read_texts
+from graphrec.reading.numbers import read_numbers
+from graphrec.reading.roles import Roles
+from graphrec.reading.table import Cells, Column, Table, quoted
+from graphrec.reading.vocabulary import CATALOGUE_TIERS, PERSONAL, PRODUCT_NAME, TIERS, plain
+
+# Leading zeros and very long runs of digits mark a code, which a float would spoil.
+_PLAIN_NUMBER = r"[-\x{2212}]?(0|[1-9]\d{0,14}|[1-9]\d{0,2}([., ]\d{3})+)([.,]\d+)?"
+_ML_100K_GENRES = (
+    "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
+    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
+)
+_MOVIELENS_HEADERS = {
+    3: ["product", "name", "genres"],
+    24: ["product", "name", "release_date", "video_release_date", "url", *_ML_100K_GENRES.split()],
+}
+
+
+def read_catalogue(source: Any, options: ReadOptions | None = None) -> pd.DataFrame:
+    """Read products' names and attributes, indexed by product id.
+
+    A product on several rows, as in a file of orders, takes the commonest value of each column.
+    `options` are those of the events, whose product and name columns are used here if present.
+    """
+    options = options or ReadOptions()
+    roles = Roles(
+        tiers=CATALOGUE_TIERS,
+        required=("product",),
+        flags={
+            "product": "--products-id-column",
+            "name": "--name-column",
+            "sheet": "--products-sheet",
+        },
+        named={"product": options.products_id_column} if options.products_id_column else {},
+        preferred={role: name for role in CATALOGUE_TIERS if (name := options.column(role))},
+    )
+    table = _open(source, roles, options)
+    header = table.header
+    about_orders = any(tier.fullmatch(plain(name)) for tier in TIERS["consumer"] for name in header)
+    if about_orders:
+        roles = replace(roles, tiers={role: TIERS[role] for role in CATALOGUE_TIERS})
+    chosen = roles.choose(table.label, header, ())
+    if PRODUCT_NAME.fullmatch(plain(header[chosen["product"]])):
+        chosen.setdefault("name", chosen["product"])
+    attributes = {"name": chosen["name"]} if "name" in chosen else {}
+    for at, name in enumerate(header):
+        # A catalogue is saved with models and published, so it takes nothing about consumers.
+        private = about_orders and PERSONAL.fullmatch(plain(name))
+        if name and plain(name) != "name" and at not in chosen.values() and not private:
+            if name in attributes:
+                raise DataError(f"{table.label} has two columns called {quoted(name)}.")
+            attributes[name] = at
+
+    cells = table.load([chosen["product"]], [*attributes.values()])
+    products = _read_products(cells, cells.columns[chosen["product"]], options)
+    if products.isna().all():
+        raise DataError(f"{table.label} lists no products.")
+    index = products.dropna().remove_unused_categories().categories.sort_values()
+    columns = {
+        name: _read_attribute(cells, cells.columns[at], products, options, text=name == "name")
+        for name, at in attributes.items()
+    }
+    return pd.DataFrame({name: values.reindex(index) for name, values in columns.items()}, index)
+
+
+def read_ids(path: "str | os.PathLike[str]") -> list[str]:
+    """Read one id a line, in order and without repeats."""
+    file = as_path(path)
+    text = files.to_utf8(str(file), files.read_bytes(file), None).decode()
+    if "\0" in text:
+        raise DataError(f"{file} is not a text file with one id on each line.")
+    lines = (_unquote(line.strip()) for line in io.StringIO(text, newline=None))
+    ids = (clean_id(unicodedata.normalize("NFC", line)) for line in lines)
+    return list(dict.fromkeys(filter(None, ids)))
+
+
+def _unquote(line: str) -> str:
+    try:
+        cells = next(csv.reader([line], strict=True))
+    except csv.Error:
+        return line
+    return cells[0] if line.startswith('"') and not any(cells[1:]) else line
+
+
+def _open(source: Any, roles: Roles, options: ReadOptions) -> Table:
+    plain_options = ReadOptions(encoding=options.encoding, sheet=options.products_sheet)
+    table = open_table(source, roles, plain_options)
+    if options.layout == "movielens" and not roles.is_header(table.header):
+        positions = _MOVIELENS_HEADERS.get(len(table.header), ["product", "name"])
+        return open_table(source, replace(roles, positions=positions), plain_options)
+    return table
+
+
+def _read_products(cells: Cells, column: Column, options: ReadOptions) -> "pd.Categorical[str]":
+    products = read_texts(column, options.missing)
+    problems = [cells.faults.first] if cells.faults.count else []
+    for problem, values in find_spoiled(column).items():
+        if (rows := values[column.codes] & ~products.isna()).any():
+            problems.append(f"{cells.blame(column, int(rows.argmax()))} {problem}")
+            products[rows] = np.nan
+    if problems and not options.skip_bad_rows:
+        raise DataError(f"{problems[0]}. Fix the row, or pass --skip-bad-rows.")
+    return products
+
+
+def _read_attribute(
+    cells: Cells,
+    column: Column,
+    products: "pd.Categorical[str]",
+    options: ReadOptions,
+    *,
+    text: bool,
+) -> "pd.Series[Any]":
+    # A placeholder id such as 0 is an ordinary value of stock or price.
+    missing = [value for value in options.missing if not value.lstrip("-").isdigit()]
+    values = commonest(products, read_texts(column, missing, ids=False))
+    floating = pa.types.is_floating(column.values.type)
+    numeric = (
+        floating or (column.matches(_PLAIN_NUMBER) | column.blank | column.among(missing)).all()
+    )
+    if text or not numeric or values.empty:
+        return values
+    numbers, _ = read_numbers(cells, column, None if options.decimal is None else options.decimal)
+    by_text = dict(zip(column.text.to_pylist(), numbers, strict=True))
+    converted = values.map(by_text).astype(np.float64)
+    return values if converted.isna().any() else converted

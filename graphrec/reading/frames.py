@@ -1,0 +1,85 @@
+"""Tables whose columns have types: pandas and Polars frames, and Parquet files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from graphrec.errors import DataError, UsageError
+from graphrec.reading import limits
+from graphrec.reading.roles import Roles
+from graphrec.reading.table import Cells, Column, to_arrow
+
+
+@dataclass
+class _TypedTable:
+    label: str
+    header: list[str]
+    fetch: Callable[[int], Any]
+
+    def load(self, needed: Sequence[int], optional: Sequence[int] = ()) -> Cells:
+        try:
+            columns = {
+                at: Column.of(self.header[at], self.fetch(at)) for at in (*needed, *optional)
+            }
+        except (pa.ArrowException, OSError, DataError) as error:
+            raise DataError(f"cannot read {self.label}: {str(error).splitlines()[0]}") from error
+        return Cells(columns, lambda row: f"{self.label}, row {row + 1}", decimal=".")
+
+
+def frame_table(frame: Any, roles: Roles) -> _TypedTable:
+    """A pandas frame, or any that offers its data to Arrow, as Polars does."""
+    label = "the frame"
+    if isinstance(frame, pd.DataFrame):
+        levels = [name for name in frame.index.names if name and name not in frame.columns]
+        flat = frame.reset_index(levels) if levels else frame
+        names = _header(label, flat.columns, roles)
+        return _TypedTable(label, names, lambda at: _from_pandas(flat.iloc[:, at]))
+    if hasattr(frame, "collect_schema") and hasattr(frame, "collect"):
+        frame = frame.collect()
+    if not (hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns")):
+        raise UsageError(
+            f"cannot read a value of type {type(frame).__name__}. "
+            "Pass a path, a pandas or Polars frame, or a NetworkX graph."
+        )
+    table = pa.table(frame)
+    return _TypedTable(label, _header(label, table.column_names, roles), table.column)
+
+
+def parquet_table(label: str, data: bytes, roles: Roles) -> _TypedTable:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(data))
+        names, metadata = file.schema_arrow.names, file.metadata
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"{label} is a damaged or incomplete Parquet file.") from error
+    if metadata.num_rows > limits.MAX_PARQUET_ROWS:
+        raise DataError(f"{label} is over the limit of {limits.MAX_PARQUET_ROWS:,} rows.")
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check_unpacked(label, len(data), sum(group.total_byte_size for group in groups))
+    # As dictionaries, values that repeat are never spelled out row by row.
+    file = ParquetFile(pa.BufferReader(data), read_dictionary=names)
+    return _TypedTable(label, _header(label, names, roles), lambda at: file.read([names[at]])[0])
+
+
+def _header(label: str, names: Any, roles: Roles) -> list[str]:
+    header = [str(name).strip() for name in names]
+    if not roles.positions:
+        return header
+    if len(header) < len(roles.positions):
+        raise DataError(f"{label} has {len(header)} columns, not {len(roles.positions)}.")
+    return roles.find_header([header])[1]
+
+
+def _from_pandas(series: "pd.Series[Any]") -> Any:
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    if series.dtype != object:
+        try:
+            return pa.array(series)
+        except (pa.ArrowException, TypeError):
+            pass  # Categories of mixed types, or sparse data.
+    return to_arrow(series.astype(object).where(series.notna(), None).tolist())

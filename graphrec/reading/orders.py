@@ -1,0 +1,81 @@
+"""What the lines of an order share: a consumer, a time and a cancellation."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphrec.reading import vocabulary
+from graphrec.reading.table import Column, Mask
+from graphrec.reading.vocabulary import plain
+
+Integers = NDArray[np.integer[Any]]
+
+_CANCELLED = r"(wc-|order |fully[ _])?(cancell?ed|void(ed)?|refunded|storniert|annul(é|e)e?)"
+_YES = r"true|t|yes|y|x|1(\.0)?|ja|wahr|cancell?ed|voided|refunded"
+_A_DATE = r".*[1-9].*"
+_MARKS = [
+    (vocabulary.ORDER_STATUS, _CANCELLED),
+    (vocabulary.LINE_STATUS, _CANCELLED),
+    (vocabulary.CANCELLED_AT, _A_DATE),
+    (vocabulary.CANCELLED_FLAG, _YES),
+]
+
+
+def status_columns(header: Sequence[str]) -> list[int]:
+    return [at for at, name in enumerate(header) if _mark(name)]
+
+
+class Orders:
+    """The rows' orders, as codes, with -1 for a row that has none."""
+
+    def __init__(self, codes: Integers) -> None:
+        self._codes = codes
+        self._size = int(codes.max(initial=-1)) + 2  # The last slot takes the rows without one.
+
+    def fill(self, values: Integers, missing: int, *, unanimous: bool) -> Integers:
+        """Give lines that lack a value the least of their order's, or only an undisputed one."""
+        lacking = (values == missing) & (self._codes >= 0)
+        if not lacking.any():
+            return values
+        least, greatest = self._range(values, missing)
+        shared = np.where(least == greatest if unanimous else least <= greatest, least, missing)
+        return np.where(lacking, shared[self._codes], values)
+
+    def belong_to_one(self, consumers: Integers) -> bool:
+        """False where most "orders" have several consumers, as when each counts theirs from 1."""
+        least, greatest = self._range(consumers, -1)
+        return bool((least < greatest)[self._codes].sum() <= (self._codes >= 0).sum() / 2)
+
+    def cancellations(self, columns: Iterable[Column]) -> tuple[Mask, Mask]:
+        """The rows of cancelled orders, and the cancelled lines of orders that still stand."""
+        orders, lines = np.zeros((2, len(self._codes)), bool)
+        for column in columns:
+            marked = column.matches(_mark(column.name))[column.codes]
+            if vocabulary.LINE_STATUS.fullmatch(plain(column.name)):
+                standing = self._any(~marked & ~column.blank[column.codes])
+                lines |= marked & standing
+                marked &= ~standing
+            orders |= marked | self._any(marked)
+        return orders, lines & ~orders
+
+    def _any(self, rows: Mask) -> Mask:
+        found = np.zeros(self._size, bool)
+        found[self._codes[rows]] = True
+        found[-1] = False
+        return found[self._codes]
+
+    def _range(self, values: Integers, missing: int) -> tuple[Integers, Integers]:
+        known = (values != missing) & (self._codes >= 0)
+        bounds = np.iinfo(values.dtype)
+        least = np.full(self._size, bounds.max, values.dtype)
+        greatest = np.full(self._size, bounds.min, values.dtype)
+        np.minimum.at(least, self._codes[known], values[known])
+        np.maximum.at(greatest, self._codes[known], values[known])
+        return least, greatest
+
+
+def _mark(name: str) -> str:
+    """What a column of this name holds on a cancelled line, or nothing if it never says."""
+    return next((mark for pattern, mark in _MARKS if pattern.fullmatch(plain(name))), "")

@@ -1,0 +1,146 @@
+"""Which row is the header, and which column plays which role."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from graphrec.errors import DataError
+from graphrec.options.reading import NO_COLUMN, ROLES, ReadOptions
+from graphrec.reading.table import listed, quoted
+from graphrec.reading.vocabulary import PRODUCT_NAME, TIERS, plain
+
+HEAD_ROWS = 100
+"""How far down a header is looked for."""
+
+_plain = lru_cache(maxsize=4096)(plain)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """What a table is searched for."""
+
+    tiers: Mapping[str, Sequence[re.Pattern[str]]]
+    required: tuple[str, ...]
+    flags: Mapping[str, str]
+    """The option that names each role's column, and the sheet."""
+    named: Mapping[str, str] = field(default_factory=dict)
+    preferred: Mapping[str, str] = field(default_factory=dict)
+    """The columns that other inputs use, which win wherever they are present."""
+    positions: Sequence[str] = ()
+    """The header for a table that has none."""
+
+    @classmethod
+    def of_events(cls, options: ReadOptions, preferred: Mapping[str, str]) -> "Roles":
+        columns = "consumer,product,weight,time" if options.layout == "movielens" else None
+        columns = options.columns or columns
+        return cls(
+            tiers=TIERS,
+            required=("consumer", "product"),
+            flags={role: f"--{role}-column" for role in ROLES} | {"sheet": "--sheet"},
+            named={role: name for role in ROLES if (name := options.column(role))},
+            preferred=preferred,
+            positions=columns.split(",") if columns else (),
+        )
+
+    def score(self, row: Sequence[str]) -> tuple[int, int]:
+        """How well a row would do as the header: the required roles it has, and all roles."""
+        found = [role for role in self.tiers if self._best(role, row, ())]
+        return sum(role in found for role in self.required), len(found)
+
+    def is_header(self, row: Sequence[str]) -> bool:
+        return self.score(row)[0] == len(self.required)
+
+    def find_header(self, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
+        """How many of the leading rows come before the data, and the columns' names."""
+        ranks = [(self.score(row), sum(map(bool, row)), -at) for at, row in enumerate(rows)]
+        ranks = [(score, 0 if score[0] else filled, at) for score, filled, at in ranks]
+        at = -max(ranks)[2]
+        if not self.positions:
+            return at + 1, [name.strip() for name in rows[at]]
+        if self.is_header(rows[at]):
+            return at + 1, self._fill_positions(len(rows[at]))
+        return 0, self._fill_positions(len(rows[0]))
+
+    def choose(self, label: str, header: Sequence[str], empty: Collection[int]) -> dict[str, int]:
+        """The position of each role's column. An empty column yields to any other candidate."""
+        chosen: dict[str, int] = {}
+        for role in sorted(self.tiers, key=lambda role: role not in self.named):
+            if self.named.get(role) == NO_COLUMN and role not in self.required:
+                continue
+            # One column may serve twice if it is named twice, as a session is both cart and order.
+            taken = () if role in self.named else [*chosen.values()]
+            best = self._best(role, header, [*taken, *empty]) or self._best(role, header, taken)
+            if len(best) > 1:
+                rivals = " and ".join(quoted(header[at]) for at in best[:3])
+                raise DataError(
+                    f"{label}: columns {rivals} could each be the {role}. "
+                    f"Choose one with {self.flags[role]}."
+                )
+            if best:
+                chosen[role] = best[0]
+        self._check(label, header, chosen)
+        if "name" not in self.named and PRODUCT_NAME.fullmatch(_plain(header[chosen["product"]])):
+            chosen.pop("name", None)
+        elif "consumer" in chosen:
+            self._place_bare_name(header, chosen)
+        return {role: chosen[role] for role in self.tiers if role in chosen}
+
+    def _best(self, role: str, header: Sequence[str], ruled_out: Collection[int]) -> list[int]:
+        names = {at: name.strip() for at, name in enumerate(header) if at not in ruled_out}
+        if role in self.named:
+            return _called(self.named[role], names)
+        if role in self.positions and role in names.values():
+            return _called(role, names)
+        if role in self.preferred and (
+            found := _called(self.preferred[role], dict(enumerate(header)))
+        ):
+            return [at for at in found if at in names or role in self.required]
+        if role == "order" and _is_shopify(header) and (found := _called("name", names)):
+            return found
+        for tier in self.tiers[role]:
+            if found := [at for at, name in names.items() if tier.fullmatch(_plain(name))]:
+                return found
+        return []
+
+    def _check(self, label: str, header: Sequence[str], chosen: Mapping[str, int]) -> None:
+        columns = f"Its columns are {listed([name for name in header if name])}."
+        for role, name in self.named.items():
+            if role not in chosen and name != NO_COLUMN:
+                raise DataError(
+                    f"{label} has no column {quoted(name)} for the {role}. {columns} "
+                    f"Name one with {self.flags[role]}."
+                )
+        if lacking := [role for role in self.required if role not in chosen]:
+            flags = " and ".join(self.flags[role] for role in lacking)
+            headless = "consumer" in lacking and not chosen
+            raise DataError(
+                f"{label}: no column is recognised as the {' or the '.join(lacking)}. {columns} "
+                f"Pass {flags}{', or --columns or --layout if it has no header' * headless}."
+            )
+        if chosen.get("consumer") == chosen["product"]:
+            raise DataError(f"{label}: the consumer and the product need different columns.")
+
+    def _place_bare_name(self, header: Sequence[str], chosen: dict[str, int]) -> None:
+        """A column called just "name" is the product's if it stands nearer to the product."""
+        if "name" in chosen or "name" in self.named or _is_shopify(header):
+            return
+        for at in _called("name", dict(enumerate(header))):
+            if (
+                abs(at - chosen["product"]) < abs(at - chosen["consumer"])
+                and at != chosen["product"]
+            ):
+                chosen["name"] = at
+
+    def _fill_positions(self, width: int) -> list[str]:
+        return [*self.positions, *[NO_COLUMN] * (width - len(self.positions))]
+
+
+def _called(wanted: str, names: Mapping[int, str]) -> list[int]:
+    exactly = [at for at, name in names.items() if name == wanted]
+    loosely = [at for at, name in names.items() if _plain(name) == _plain(wanted) != ""]
+    return exactly or loosely
+
+
+def _is_shopify(header: Sequence[str]) -> bool:
+    return any(_plain(name).startswith("lineitem") for name in header)

@@ -1,0 +1,195 @@
+"""What every format comes down to: a header, and columns held as their distinct values."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from functools import cached_property
+from itertools import islice
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphrec.errors import DataError
+from graphrec.output import printable
+
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.int32]
+
+_CHUNK_ROWS = 20_000
+# Trimmed along with spaces: what fixed-width exports, joined files and web pages leave behind.
+_UNSEEN = "\0\ufeff\u200b"
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+
+
+class AmbiguityError(DataError):
+    """A column that reads in several ways, among which another input may decide."""
+
+    def __init__(self, message: str, option: str = "", readings: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option, self.readings = option, readings
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Row `i` holds `values[codes[i]]`, so whatever is done to a value is done once."""
+
+    name: str
+    values: pa.Array
+    codes: Codes
+
+    @classmethod
+    def of(cls, name: str, cells: pa.Array | pa.ChunkedArray) -> Self:
+        kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+        if pa.types.is_nested(kind):
+            raise DataError(f"column {quoted(name)} holds lists or records, not single values.")
+        if isinstance(kind, pa.BaseExtensionType):
+            return cls.of(name, to_arrow(cells.to_pylist()))
+        if pa.types.is_null(kind) or pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
+            kind = pa.large_string()
+        if pa.types.is_dictionary(cells.type):
+            cells = cells.cast(pa.dictionary(pa.int32(), kind))
+        encoded = pc.dictionary_encode(cells.cast(kind), null_encoding="encode")
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        return cls(name, encoded.dictionary, encoded.indices.to_numpy())
+
+    @property
+    def is_number(self) -> bool:
+        kind = self.values.type
+        return any(test(kind) for test in _NUMBER_TESTS)
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """Each value as trimmed text, which is empty for an empty cell."""
+        values = self.values
+        if pa.types.is_floating(values.type):
+            values = pa.array(map(_spell_float, values.to_numpy(zero_copy_only=False)), pa.string())
+        try:
+            text = values.cast(pa.large_string())
+        except pa.ArrowException as error:
+            raise DataError(
+                f"column {quoted(self.name)} holds neither text nor numbers."
+            ) from error
+        return pc.utf8_trim(text.fill_null(""), _SPACES + _UNSEEN)
+
+    @cached_property
+    def blank(self) -> Mask:
+        """For each value, whether it is an empty cell."""
+        if self.is_number or pa.types.is_temporal(self.values.type):
+            return np.asarray(self.values.is_null(nan_is_null=True))
+        return np.asarray(pc.equal(self.text, ""))
+
+    def matches(self, pattern: str) -> Mask:
+        """For each value, whether the whole of it fits the pattern, in any case."""
+        return np.asarray(pc.match_substring_regex(self.text, f"(?is)^(?:{pattern})$"))
+
+    def among(self, texts: Iterable[str]) -> Mask:
+        return np.asarray(pc.is_in(self.text, pa.array(texts, pa.large_string())))
+
+    def cell(self, row: int) -> str:
+        return str(self.text[self.codes[row]].as_py())
+
+
+_NUMBER_TESTS = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+
+
+@dataclass
+class Faults:
+    """Rows that are too broken to part into cells."""
+
+    count: int = 0
+    first: str = ""
+
+    def add(self, place: str, problem: str) -> None:
+        self.count += 1
+        self.first = self.first or f"{place}: {problem}"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some columns of a table, without its blank rows."""
+
+    columns: dict[int, Column]
+    place: Callable[[int], str]
+    """Where a row is in the input, such as `orders.csv, line 7`."""
+    faults: Faults = field(default_factory=Faults)
+    decimal: str | None = None
+    """The decimal mark that the format implies, unless the values show another."""
+
+    def blame(self, column: Column, row: int) -> str:
+        """The start of a message about one cell."""
+        return f"{self.place(row)}, column {quoted(column.name)}: {quoted(column.cell(row))}"
+
+
+class Table(Protocol):
+    label: str
+    header: list[str]
+
+    def load(self, needed: Sequence[int], optional: Sequence[int] = ()) -> Cells:
+        """Read columns by position. A row may stop short of those that are optional."""
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A user's text, made fit for a one-line message."""
+    return f'"{printable(text if len(text) <= limit else text[:limit] + "...")}"'
+
+
+def listed(texts: Sequence[str], limit: int = 30) -> str:
+    return ", ".join(map(quoted, texts[:limit])) + (", ..." if len(texts) > limit else "")
+
+
+def to_arrow(cells: Sequence[Any]) -> pa.Array:
+    """Python values as one array: numbers or times if all are, and otherwise text."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds <= {str}:
+        return pa.array(cells, pa.large_string())
+    if kinds <= {float, int} and all(abs(cell) < 2**53 for cell in cells if type(cell) is int):
+        return pa.array(cells, pa.float64())
+    if kinds <= {date, datetime, pd.Timestamp}:
+        times = pd.to_datetime(pd.Series(cells, dtype=object), utc=True)
+        return pa.array(times)
+    return pa.array(map(spell, cells), pa.large_string())
+
+
+def text_columns(
+    header: Sequence[str], positions: Sequence[int], rows: Iterator[list[str]]
+) -> dict[int, Column]:
+    """Gather rows of text into columns, holding only a chunk as Python objects at a time."""
+    chunks: dict[int, list[pa.Array]] = {position: [] for position in positions}
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
+        for position, arrays in chunks.items():
+            arrays.append(pa.array([row[position] for row in chunk], pa.string()))
+    return {
+        position: Column.of(header[position], pa.chunked_array(arrays, pa.string()))
+        for position, arrays in chunks.items()
+    }
+
+
+def spell(cell: Any) -> str:
+    """One cell of any type as text."""
+    match cell:
+        case None:
+            return ""
+        case float() | np.floating():
+            return _spell_float(cell)
+        case bool():
+            return str(cell).lower()
+        case datetime() if cell.tzinfo:
+            return cell.astimezone(UTC).isoformat()
+        case list() | dict():
+            return json.dumps(cell, default=str, ensure_ascii=False)
+    return str(cell)
+
+
+def _spell_float(number: "float | np.floating[Any]") -> str:
+    if number != number:
+        return ""
+    if not number.is_integer():
+        return str(number)
+    # Where floats skip whole numbers, an id has lost digits, and must not pass for a sound one.
+    return str(int(number)) if np.spacing(abs(number)) <= 1 else f"{number:.16E}"

@@ -1,0 +1,235 @@
+"""Times as people write them. One date format holds for a whole column.
+
+A format describes the day alone. Any usual time of day and zone may follow it, since the same
+program writes midnight in one way and noon in another.
+"""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphrec.errors import UsageError
+from graphrec.reading.numbers import Numbers, parse
+from graphrec.reading.table import AmbiguityError, Cells, Column, quoted
+
+Times = NDArray[np.datetime64]
+
+ISO = "iso"
+ANY_SECONDS = "%s"
+_NAT = np.datetime64("NaT", "ms")
+_EARLIEST = np.datetime64("1900-01-02", "ms")
+_DAY = 86_400_000
+
+# Counts from an origin: milliseconds in a unit, the origin in units, and the plausible range.
+_COUNTS = {
+    "serial": (_DAY, 25_569, 20_000, 100_000),
+    "epoch": (1e3, 0, 1e8, 1e10),
+    "epoch-ms": (1, 0, 1e11, 1e13),
+    "epoch-us": (1e-3, 0, 1e14, 1e16),
+    "epoch-ns": (1e-6, 0, 1e17, 1e19),
+    ANY_SECONDS: (1e3, 0, -1e12, 1e12),
+}
+_YEAR_FIRST = ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d"]
+_PATTERNS = [
+    *(mark.join(("%Y", "%m", "%d")) for mark in ("/", ".", "")),
+    *(
+        mark.join((*start, year))
+        for year in ("%Y", "%y")
+        for mark in "/.- "
+        for start in (("%d", "%m"), ("%m", "%d"), ("%d", "%b"), ("%b", "%d"))
+    ),
+    "%Y-%b-%d",
+    "%Y%m%d%H%M%S",
+]
+_CLOCK = (
+    r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
+    r"[ \x{202f}\x{a0}]*(?:(?P<half>[ap])\.?m\.?)? *(?:z|utc|gmt)? *"
+    r"(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?(?: *\(.*\)| utc)?"
+)
+_MONTHS = "january february march april may june july august september october november december"
+
+
+def read_times(cells: Cells, column: Column, date_format: str | None) -> tuple[Times, str | None]:
+    """Each value as a time in UTC, or NaT, and the format if it was given or has shown itself."""
+    kind = column.values.type
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return _plausible(_from_arrow(column.values)), date_format
+    spelling = _Spelling(column)
+    if date_format:
+        return spelling.read(date_format), date_format
+
+    fits = spelling.fitting()
+    if not fits:
+        return np.full(len(column.values), _NAT), None
+    (chosen, times), *others = fits.items()
+    for rival, rival_times in others:
+        if (differing := rival_times.view(np.int64) != times.view(np.int64)).any():
+            raise AmbiguityError(
+                f"{cells.blame(column, int(differing[column.codes].argmax()))} could be written "
+                f"{chosen} or {rival}. Pass --date-format '{chosen}' or --date-format '{rival}'.",
+                "date_format",
+                [*fits],
+            )
+    return times, None if others else chosen
+
+
+def add_time_of_day(days: Times, clock: Column) -> Times:
+    """Join each row's date to the time of day that stands in a column of its own."""
+    offsets = _clock_offsets(pc.extract_regex(clock.text, f"(?i)^{_CLOCK}$"))[clock.codes]
+    return np.where(days == days.astype("datetime64[D]"), days + offsets, days)
+
+
+class _Spelling:
+    """Reads a column's values in any format, with the work that formats share done once."""
+
+    def __init__(self, column: Column) -> None:
+        self._column = column
+
+    def fitting(self) -> dict[str, Times]:
+        """The formats that read the most values, and what each reads."""
+        filled = np.count_nonzero(~self._column.blank)
+        best: dict[str, Times] = {}
+        most = 1
+        for name in self._candidates():
+            times = self.read(name)
+            count = int(np.count_nonzero(~np.isnat(times)))
+            if count > most:
+                best, most = {}, count
+            # Most dates with short years can be read backwards, but then they scatter over decades.
+            if count == most and not (name in _YEAR_FIRST and _is_no_tighter(times, best)):
+                best[name] = times
+            if count == filled and name == ISO:
+                break
+        return best
+
+    def read(self, date_format: str) -> Times:
+        if date_format in _COUNTS:
+            return self._read_count(date_format)
+        if date_format == ISO and self._strict_iso is not None:
+            return _plausible(self._strict_iso)
+        pattern = "%Y-%m-%d" if date_format == ISO else date_format
+        if not re.search("%[Yy]", pattern):
+            raise UsageError(
+                f"--date-format {quoted(pattern)} is not a pattern with a year, such as "
+                f"'%d/%m/%Y', nor one of {', '.join([ISO, *_COUNTS])}."
+            )
+        if re.search("%[HI]", pattern):
+            return _strptime(self._column.text, pattern)
+        days, offsets = self._parts
+        times = _strptime(days.text, pattern)
+        if re.search("%[bB]", pattern):
+            tidied = _strptime(_tidy_words(days.text), pattern.replace("%B", "%b").replace(",", ""))
+            times = np.where(np.isnat(times), tidied, times)
+        return np.asarray(times[days.codes] + offsets)
+
+    def _candidates(self) -> list[str]:
+        """The formats that read any of a sample, which spares reading the whole in each."""
+        values = self._column.values.filter(~self._column.blank)
+        sample = values.take(np.arange(0, len(values), len(values) // 50 + 1))
+        probe = _Spelling(Column("", sample, self._column.codes[:0]))
+        if len(sample) and not np.isnat(probe.read(ISO)).any():
+            return [ISO]
+        names = [ISO, *_PATTERNS, *_YEAR_FIRST, *[n for n in _COUNTS if n != ANY_SECONDS]]
+        return [name for name in names if not np.isnat(probe.read(name)).all()]
+
+    def _read_count(self, name: str) -> Times:
+        unit, origin, lowest, highest = _COUNTS[name]
+        numbers = np.where(
+            (self._numbers >= lowest) & (self._numbers < highest), self._numbers, np.nan
+        )
+        milliseconds = (numbers - origin) * unit
+        # A serial is a fraction of a day, and seldom has the digits for less than a second.
+        milliseconds = (
+            np.round(milliseconds, -3) if name == "serial" else np.floor(milliseconds + 1e-3)
+        )
+        return _plausible(milliseconds.astype("datetime64[ms]"))
+
+    @cached_property
+    def _numbers(self) -> Numbers:
+        column = self._column
+        if column.is_number:
+            return np.asarray(column.values.cast(pa.float64(), safe=False).fill_null(np.nan))
+        if column.matches(r"\d+").all():
+            return np.asarray(column.text.cast(pa.float64()))
+        return parse(pc.replace_substring(column.text, ",", "."), ".")
+
+    @cached_property
+    def _strict_iso(self) -> Times | None:
+        """Arrow reads ISO 8601 at once, but only if every value is strictly so."""
+        text = pc.if_else(self._column.blank, None, self._column.text)
+        for zone in (None, "UTC"):
+            try:
+                return _from_arrow(text.cast(pa.timestamp("us", zone)))
+            except pa.ArrowInvalid:
+                continue
+        return None
+
+    @cached_property
+    def _parts(self) -> tuple[Column, NDArray[np.timedelta64]]:
+        """Each value's day as text, and how long after that day's midnight in UTC it is."""
+        pattern = rf"(?is)^(?P<day>.*?)(?:(?:t|,? +(?:at |- )?){_CLOCK})?$"
+        parts = pc.extract_regex(self._column.text, pattern)
+        return Column.of("", parts.field("day")), _clock_offsets(parts)
+
+
+def _clock_offsets(parts: pa.StructArray) -> NDArray[np.timedelta64]:
+    def text(name: str) -> pa.Array:
+        return pc.ascii_lower(pc.struct_field(parts, name).fill_null(""))
+
+    def number(name: str) -> Numbers:
+        digits = pc.utf8_lpad(pc.replace_substring(text(name), ",", "."), 1, "0")
+        return np.asarray(digits.cast(pa.float64()))
+
+    def has(name: str, value: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.equal(text(name), value))
+
+    hour = np.where(has("half", ""), number("hour"), number("hour") % 12 + 12 * has("half", "p"))
+    zone = (60 * number("hours") + number("minutes")) * np.where(has("sign", "-"), -1, 1)
+    seconds = 60 * (60 * hour + number("minute") - zone) + number("second")
+    return np.asarray(np.floor(1000 * seconds + 1e-6), "timedelta64[ms]")
+
+
+def _tidy_words(days: pa.Array) -> pa.Array:
+    """`Thursday, March 14th, 2024` becomes `mar 14 2024`."""
+    days = pc.replace_substring_regex(pc.utf8_lower(days), r"^(mon|tue|wed|thu|fri|sat|sun)\w*", "")
+    months = "|".join(month[:3] for month in _MONTHS.split())
+    days = pc.replace_substring_regex(days, rf"({months})[a-z]*(?:\.( ))?", r"\1\2")
+    days = pc.replace_substring_regex(days, r"(\d)(?:st|nd|rd|th|\.( ))|,", r"\1\2")
+    return pc.utf8_trim_whitespace(days)
+
+
+def _strptime(text: pa.Array, pattern: str) -> Times:
+    if pattern.startswith("%Y%m%d"):
+        # Without marks between the parts, only their full width tells where each ends.
+        width = len(pd.Timestamp(2000, 1, 1, tz="UTC").strftime(pattern))
+        text = pc.if_else(pc.equal(pc.utf8_length(text), width), text, None)
+    # pandas reads "now" and "today" whatever the format.
+    text = pc.if_else(pc.match_substring_regex(text, r"\d"), text, None)
+    try:
+        times = pd.to_datetime(
+            pd.Index(text, dtype="str"), format=pattern, errors="coerce", utc=True
+        )
+    except (ValueError, re.error) as error:
+        raise UsageError(f"--date-format {quoted(pattern)} is not valid: {error}.") from error
+    return _plausible(times.tz_localize(None).to_numpy().astype("datetime64[ms]"))
+
+
+def _from_arrow(values: pa.Array) -> Times:
+    return np.asarray(values.to_numpy(zero_copy_only=False).astype("datetime64[ms]"))
+
+
+def _plausible(times: Times) -> Times:
+    """Earlier dates are what programs write for "none", such as 0001-01-01 or 1900-01-01."""
+    return np.where(times >= _EARLIEST, times, _NAT)
+
+
+def _is_no_tighter(times: Times, rivals: dict[str, Times]) -> bool:
+    def span(values: Times) -> np.timedelta64:
+        return np.timedelta64(np.nanmax(values) - np.nanmin(values))
+
+    return any(span(times) >= span(rival) for rival in rivals.values())
