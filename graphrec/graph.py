@@ -105,6 +105,15 @@ class Graph:
             catalogue=self.catalogue,
         )
 
+    def with_catalogue(self, catalogue: pd.DataFrame) -> Self:
+        """The same graph with newer attributes. Those that `catalogue` lacks stay, as do names."""
+        kept = self.catalogue.drop(columns=catalogue.columns, errors="ignore")
+        joined = pd.concat([kept, catalogue], axis=1) if len(kept.columns) else catalogue.copy()
+        if "name" in catalogue and "name" in self.catalogue:
+            names = catalogue["name"].combine_first(self.catalogue["name"])
+            joined = joined.reindex(joined.index.union(names.index)).assign(name=names)
+        return replace(self, catalogue=joined)
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.consumers), len(self.products)

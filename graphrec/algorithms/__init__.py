@@ -1,6 +1,7 @@
 """Every algorithm, by name. A new one is a class and a line in this table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from graphrec.algorithms.base import Algorithm
 from graphrec.algorithms.baselines import ItemCf, Popular, UserCf
@@ -39,3 +40,32 @@ def make_algorithm(name: str, parameters: Mapping[str, object]) -> Algorithm:
         valid = ", ".join([AUTO, *ALGORITHMS])
         raise UsageError(f'unknown algorithm "{name}". The algorithms are: {valid}.')
     return ALGORITHMS[name].of(parameters)
+
+
+def describe_algorithms() -> list[dict[str, Any]]:
+    """Each name with when to use it, its parameters' defaults, and what they mean."""
+    auto = "The default: diffusion, tuned on holdouts of your own data. -p pins a parameter."
+    return [
+        {"name": AUTO, "description": auto, "parameters": {}, "meanings": {}},
+        *(
+            {
+                "name": name,
+                "description": str(algorithm.__doc__).splitlines()[0],
+                "parameters": algorithm().parameters(),
+                "meanings": {
+                    key: field.description for key, field in algorithm.model_fields.items()
+                },
+            }
+            for name, algorithm in ALGORITHMS.items()
+        ),
+    ]
+
+
+def make_algorithms(names: Iterable[str], parameters: Mapping[str, object]) -> list[Algorithm]:
+    """Several at once. Each takes the parameters that it has, and all must be taken by one."""
+    given = {key.replace("-", "_"): value for key, value in parameters.items()}
+    kinds = [type(make_algorithm(name, {})) for name in names]
+    for key in given:
+        if kinds and not any(key in kind.model_fields for kind in kinds):
+            kinds[0].of({key: given[key]})
+    return [kind.of({k: v for k, v in given.items() if k in kind.model_fields}) for kind in kinds]

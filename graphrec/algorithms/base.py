@@ -109,6 +109,9 @@ class Algorithm(BaseModel, ABC):
     spans: ClassVar[Mapping[str, Span]] = {}
     pruning: ClassVar[Mapping[str, int]] = {}
     """Parameters that make the cost near linear, at little loss."""
+    floor: ClassVar[float] = 0
+    """A formula that subtracts cannot know a score near 0 to many digits. Under this share of a
+    consumer's largest score, `verify` judges a difference against that share."""
 
     @classmethod
     def of(cls, parameters: Mapping[str, object]) -> Self:

@@ -1,14 +1,11 @@
 """The flagship: round trips that fade with time, sharpened, with a popularity prior."""
 
-from typing import Any, ClassVar
 
 from pydantic import Field
-from scipy.sparse import csr_array
 
-from graphrec.algorithms.base import Algorithm, Exponent, Optional, Query, Scorer
+from graphrec.algorithms.base import Algorithm, Exponent, Optional, Scorer
 from graphrec.algorithms.weighting import fade, faded_degrees, power, to_consumers, to_products
-from graphrec.engine.activation import Scores
-from graphrec.engine.hop import reweighted, scaled
+from graphrec.engine.hop import scaled
 from graphrec.engine.trip import Trip
 from graphrec.graph import Graph
 

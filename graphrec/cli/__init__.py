@@ -1,0 +1,90 @@
+"""The command line: words to calls, and results to tables.
+
+Commands import the library inside their bodies, so that `--help` and usage errors are quick.
+"""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from graphrec.cli import checking, models, queries
+from graphrec.errors import GraphrecError, UsageError
+from graphrec.output import printable
+
+app = App(
+    name="graphrec",
+    help="Recommendations from a sparse consumer-product graph, in Neo4j or in memory.",
+    help_format="plaintext",
+    version=lambda: version("graphrec"),
+    default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
+    group_commands=Group.create_ordered("Help"),
+)
+
+_COMMANDS = {
+    "Ask": (queries.recommend, queries.similar, queries.audience, queries.explain, queries.network),
+    "Models": (models.fit, models.algorithms),
+    "Checks": (checking.info, checking.verify),
+}
+for _place, (_title, _commands) in enumerate(_COMMANDS.items()):
+    _group = Group(_title, sort_key=_place)
+    for _rank, _command in enumerate(_commands):
+        app.command(_command, group=_group, sort_key=_rank)
+
+INTERRUPTED = 128 + signal.SIGINT
+
+
+class _Notes(logging.Handler):
+    """Shows the library's notes on whatever is standard error now, which a progress bar swaps."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def run(words: Sequence[str]) -> int:
+    """Run one command and return its exit code."""
+    log, notes = logging.getLogger("graphrec"), _Notes()
+    log.setLevel(logging.INFO)
+    log.addHandler(notes)
+    try:
+        command, arguments, _ = app.parse_args(words, print_error=False, exit_on_error=False)
+        command(*arguments.args, **arguments.kwargs)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _fail(" ".join(str(error).split()), 2)
+    except GraphrecError as error:
+        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:
+        # The reader has all it wants, as with `| head`. Python must not flush to it again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MemoryError:
+        return _fail("out of memory.", 1)
+    except OSError as error:
+        return _fail(f"{error}.", 1)
+    except Exception as error:
+        if os.environ.get("GRAPHREC_DEBUG"):
+            raise
+        return _fail(f"unexpected {error!r}. Set GRAPHREC_DEBUG=1 for a traceback.", 1)
+    finally:
+        log.removeHandler(notes)
+    return 0
+
+
+def main() -> None:
+    # Unwinding on SIGTERM as on Ctrl-C removes half-written files and gives back leases.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr, flush=True)
+        # A thread that is still compiling or scoring must not hold up the exit.
+        os._exit(INTERRUPTED)
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    return code

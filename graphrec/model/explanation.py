@@ -1,17 +1,20 @@
 """Why a consumer gets a product."""
 
-import os
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphrec.algorithms.base import Query
+from graphrec.model.drawing import Stop, draw
 from graphrec.model.fitted import Fitted
 from graphrec.model.lists import require_length, tidy
 from graphrec.model.paths import strongest_paths
 from graphrec.model.reasons import pull
-from graphrec.output import replacing
+from graphrec.pages import render
+
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,18 @@ class Path:
     consumers: list[str]
     """Who has each product together with the next: stand-ins such as "shopper A", unless asked."""
     strength: float
+
+    def stops(self) -> list[Stop]:
+        """Products and consumers in turn."""
+        stops = [Stop("product", self.products[0], self.names[0])]
+        for consumer, product, name in zip(
+            self.consumers, self.products[1:], self.names[1:], strict=True
+        ):
+            stops += [Stop("consumer", consumer, None), Stop("product", product, name)]
+        return stops
+
+    def steps(self) -> list[str]:
+        return [_label(stop.id, stop.name) for stop in self.stops()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,15 +64,46 @@ class Explanation:
     paths: list[Path]
     notes: list[str]
 
+    @property
+    def headline(self) -> str:
+        product = _label(self.product, self.name)
+        return (
+            f"{product} scores {self.score:.4g} for consumer {self.consumer}, by {self.algorithm}."
+        )
+
+    def summary(self, products: int = 8) -> list[tuple[str, float]]:
+        """The score in a few labelled parts: the largest contributions, and all the rest."""
+        shown, others = self.contributions[:products], self.contributions[products:]
+        parts = [(_label(each.product, each.name), each.contribution) for each in shown]
+        if others:
+            parts.append((f"{len(others):,} more", sum(each.contribution for each in others)))
+        if self.prior:
+            parts.append(("general popularity", self.prior))
+        if abs(self.remainder) > _ROUNDING * abs(self.score):
+            parts.append(("remainder", self.remainder))
+        return parts
+
+    def parts(self) -> pd.DataFrame:
+        """Every part of the score, one a row."""
+        rows = [{"part": "product", **asdict(each)} for each in self.contributions]
+        rows += [
+            {"part": part, "contribution": getattr(self, part)} for part in ("prior", "remainder")
+        ]
+        return pd.DataFrame(rows, columns=["part", "product", "name", "contribution"])
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Draw the paths and contributions as one self-contained page."""
-        from graphrec.model.drawing import draw
-
-        with replacing(path) as draft:
-            draft.write_text(draw(self), encoding="utf-8")
+    def to_html(self) -> str:
+        """One self-contained page that draws the paths."""
+        return render(
+            "explanation.html",
+            explanation=self,
+            drawing=draw(
+                [[Stop("consumer", self.consumer, None), *p.stops()] for p in self.paths],
+                [p.strength for p in self.paths],
+            ),
+        )
 
 
 def explain(
@@ -138,3 +184,7 @@ def _letters(number: int) -> str:
     """A to Z, then AA: unlike numbers, these cannot be taken for ids."""
     leading, last = divmod(number, 26)
     return (_letters(leading - 1) if leading else "") + chr(ord("A") + last)
+
+
+def _label(id_: str, name: str | None) -> str:
+    return f"{name} ({id_})" if name and name != id_ else id_

@@ -1,0 +1,92 @@
+"""Where a command's result goes, and in which format."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphrec.cli.options import OutputOptions
+from graphrec.errors import UsageError
+from graphrec.output import printable, replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLE_FORMATS = ("csv", "json", "parquet")
+
+
+@dataclass(frozen=True)
+class Destination:
+    format: str
+    path: Path | None
+
+    def tables(self, tables: "Iterable[pd.DataFrame]") -> None:
+        """Write tables with the same columns as one, holding only one at a time."""
+        from graphrec.cli.tables import as_csv, as_json, as_text, write_parquet
+
+        if self.path and self.format == "parquet":
+            write_parquet(tables, self.path)
+        else:
+            self.text({"table": as_text, "csv": as_csv, "json": as_json}[self.format](tables))
+
+    def record(self, record: Mapping[str, Any]) -> None:
+        """One object in JSON, one row in CSV and Parquet, and a field a line on screen."""
+        import pandas as pd
+
+        from graphrec.cli.tables import fields
+
+        if self.format == "json":
+            self.json(record)
+        elif self.format == "table":
+            pairs = [(printable(name), _spelled(value)) for name, value in fields(record)]
+            width = max(len(name) for name, _ in pairs)
+            self.text(f"{name:{width}}  {value}\n" for name, value in pairs)
+        else:
+            self.tables([pd.DataFrame([dict(fields(record))])])
+
+    def json(self, value: object) -> None:
+        self.text([json.dumps(value, indent=2), "\n"])
+
+    def text(self, pieces: Iterable[str]) -> None:
+        if self.path:
+            with self.path.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(pieces)
+        elif sys.stdout.isatty():
+            sys.stdout.writelines("\n".join(map(printable, each.split("\n"))) for each in pieces)
+        else:
+            sys.stdout.writelines(pieces)
+
+
+@contextmanager
+def destination(
+    options: OutputOptions, inputs: Iterable[object], endings: Sequence[str] = TABLE_FORMATS
+) -> Iterator[Destination]:
+    """Entered before the work, so that a wrong path fails at once. A file is replaced on success."""
+    path = options.output
+    if path is None:
+        yield Destination(options.format or "table", None)
+        return
+    ending = path.suffix.lower().removeprefix(".")
+    if ending in endings and options.format not in (None, ending):
+        raise UsageError(f"--format {options.format} contradicts the ending of {path}.")
+    if ending not in endings and not options.format:
+        known = ", ".join(f".{each}" for each in endings)
+        raise UsageError(f"cannot tell a format from the ending of {path}. Use one of: {known}.")
+    refuse_overwriting(path, inputs)
+    with replacing(path) as draft:
+        yield Destination(options.format or ending, draft)
+
+
+def refuse_overwriting(path: Path, inputs: Iterable[object]) -> None:
+    files = (Path(str(each)) for each in inputs if each is not None)
+    if path.exists() and any(file.exists() and file.samefile(path) for file in files):
+        raise UsageError(f"{path} is an input of this command. Write to another file.")
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"{value:,}" if abs(value) >= 1 else f"{value:.6g}"
+    return "-" if value is None else printable(str(value))

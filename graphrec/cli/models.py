@@ -1,0 +1,80 @@
+"""The commands about algorithms and saved models."""
+
+import logging
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from graphrec.cli.destination import destination
+from graphrec.cli.options import (
+    AlgorithmOptions,
+    Choice,
+    From,
+    OutputOptions,
+    SourceOptions,
+    Sources,
+    To,
+)
+from graphrec.cli.sources import MODEL_ENDING, check_choice, fit_model, open_source
+from graphrec.errors import UsageError
+from graphrec.output import replacing
+
+
+def fit(
+    *source: Sources,
+    output: Annotated[Path, Parameter(alias="-o")],
+    like: Path | None = None,
+    choice: Choice = AlgorithmOptions(),
+    origin: From = SourceOptions(),
+) -> None:
+    """Save a fitted model, so that later queries start at once.
+
+    Args:
+        output: The *.graphrec file to write.
+        like: Take the algorithm and parameters from this older model, with no search.
+    """
+    from graphrec.model.saving import read_algorithm, write_model
+
+    if output.suffix.lower() != MODEL_ENDING:
+        raise UsageError(f"a model's name ends in {MODEL_ENDING}, and {output} does not.")
+    check_choice(choice)
+    older = read_algorithm(like) if like else None
+    with replacing(output) as draft:
+        graph, saved = open_source(source, origin)
+        model = fit_model(graph, choice, older or saved)
+        write_model(draft, model.graph, model.algorithm)
+    logging.getLogger("graphrec").info("saved %s: %s", output, model.algorithm.options())
+
+
+def algorithms(*, to: To = OutputOptions()) -> None:
+    """List the algorithms, with their parameters and when to use them."""
+    import pandas as pd
+
+    from graphrec.algorithms import describe_algorithms
+    from graphrec.algorithms.base import spell
+
+    with destination(to, ()) as out:
+        records = describe_algorithms()
+        if out.format == "table":
+            out.text(line + "\n" for record in records for line in _described(record))
+        elif out.format == "json":
+            out.json(records)
+        else:
+            for record in records:
+                record["parameters"] = " ".join(
+                    f"{k}={spell(v)}" for k, v in record["parameters"].items()
+                )
+            out.tables([pd.DataFrame(records).drop(columns="meanings")])
+
+
+def _described(record: dict[str, Any]) -> Iterator[str]:
+    from graphrec.algorithms.base import spell
+
+    yield record["name"]
+    yield textwrap.indent(record["description"], "  ")
+    for key, default in record["parameters"].items():
+        yield f"    {f'{key}={spell(default)}':24}{record['meanings'][key]}"
+    yield ""
