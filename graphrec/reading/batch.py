@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from graphrec.events import Events, Standing
 from graphrec.options.reading import ReadOptions
+
+_CHUNK = 100_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,12 +41,7 @@ def make_batch(
     account: dict[str, Any],
 ) -> Batch:
     """Fingerprint the events, and mark with it those that have neither time nor order."""
-    content = events[["consumer", "product", "weight", "time", "order"]].assign(
-        # The same table under another minimum weight is still the same table.
-        lasting=events["standing"] <= Standing.SEEN
-    )
-    hashes = pd.util.hash_pandas_object(content, index=False).to_numpy()
-    fingerprint = hashlib.sha256(np.sort(hashes).astype("<u8", copy=False).data).hexdigest()
+    fingerprint = _fingerprint(events)
     bare = (events["time"].isna() & events["order"].isna()).to_numpy()
     source = pd.Categorical.from_codes(
         bare.astype(np.int8) - 1, pd.Index([fingerprint[:16]], dtype="str")
@@ -56,3 +54,23 @@ def make_batch(
         settled=settled,
         account=account,
     )
+
+
+def _fingerprint(events: Events) -> str:
+    """Hash each row, then the sorted hashes, so that the order of rows does not matter."""
+    # The same table under another minimum weight is still the same table.
+    rows = (events["standing"].to_numpy() <= Standing.SEEN).astype(np.uint64)
+    for name in ("consumer", "product", "order"):
+        column = events[name]
+        rows = pd.util.hash_array(rows ^ _text_hashes(column.cat.categories)[column.cat.codes])
+    for name in ("weight", "time"):
+        rows = pd.util.hash_array(rows ^ events[name].to_numpy().view(np.uint64))
+    rows.sort()
+    return hashlib.sha256(rows.astype("<u8", copy=False).data).hexdigest()
+
+
+def _text_hashes(texts: "pd.Index[str]") -> NDArray[np.uint64]:
+    """One hash for each text, and a last one for the code -1."""
+    chunks = (texts[at : at + _CHUNK].to_numpy(object) for at in range(0, len(texts), _CHUNK))
+    hashes = [pd.util.hash_array(chunk, categorize=False) for chunk in chunks]
+    return np.concatenate([*hashes, np.zeros(1, np.uint64)])

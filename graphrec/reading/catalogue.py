@@ -19,11 +19,11 @@ from graphrec.reading.formats import as_path, open_table
 from graphrec.reading.ids import commonest, find_spoiled, read_texts
 from graphrec.reading.numbers import read_numbers
 from graphrec.reading.roles import Roles
-from graphrec.reading.table import Cells, Column, Table, quoted
+from graphrec.reading.table import AmbiguityError, Cells, Column, Table, quoted
 from graphrec.reading.vocabulary import CATALOGUE_TIERS, PERSONAL, PRODUCT_NAME, TIERS, plain
 
 # Leading zeros and very long runs of digits mark a code, which a float would spoil.
-_PLAIN_NUMBER = r"[-\x{2212}]?(0|[1-9]\d{0,14}|[1-9]\d{0,2}([., ]\d{3})+)([.,]\d+)?"
+_PLAIN_NUMBER = r"[-\x{2212}]?(0|[1-9]\d{0,14}|[1-9]\d{0,2}([., ]\d{3})+)([.,]\d+)?|-?\.\d+"
 _ML_100K_GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
     "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
@@ -38,7 +38,7 @@ def read_catalogue(source: Any, options: ReadOptions | None = None) -> pd.DataFr
     """Read products' names and attributes, indexed by product id.
 
     A product on several rows, as in a file of orders, takes the commonest value of each column.
-    `options` are those of the events, whose product and name columns are used here if present.
+    `options` are those of the events, whose product column is the key here too if it is present.
     """
     options = options or ReadOptions()
     roles = Roles(
@@ -50,14 +50,16 @@ def read_catalogue(source: Any, options: ReadOptions | None = None) -> pd.DataFr
             "sheet": "--products-sheet",
         },
         named={"product": options.products_id_column} if options.products_id_column else {},
-        preferred={role: name for role in CATALOGUE_TIERS if (name := options.column(role))},
+        preferred={"product": options.product_column} if options.product_column else {},
     )
     table = _open(source, roles, options)
     header = table.header
-    about_orders = any(tier.fullmatch(plain(name)) for tier in TIERS["consumer"] for name in header)
+    about_orders = Roles.of_events(options, {}).is_header(header) and not options.layout
     if about_orders:
         roles = replace(roles, tiers={role: TIERS[role] for role in CATALOGUE_TIERS})
     chosen = roles.choose(table.label, header, ())
+    if options.name_column in header:
+        chosen.setdefault("name", header.index(options.name_column))
     if PRODUCT_NAME.fullmatch(plain(header[chosen["product"]])):
         chosen.setdefault("name", chosen["product"])
     attributes = {"name": chosen["name"]} if "name" in chosen else {}
@@ -138,7 +140,12 @@ def _read_attribute(
     )
     if text or not numeric or values.empty:
         return values
-    numbers, _ = read_numbers(cells, column, None if options.decimal is None else options.decimal)
+    try:
+        numbers, _ = read_numbers(cells, column, None)
+    except AmbiguityError:
+        if not options.decimal:
+            return values
+        numbers, _ = read_numbers(cells, column, options.decimal)
     by_text = dict(zip(column.text.to_pylist(), numbers, strict=True))
     converted = values.map(by_text).astype(np.float64)
     return values if converted.isna().any() else converted

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from statistics import mode
 from typing import NamedTuple
@@ -20,7 +20,8 @@ from graphrec.reading.roles import HEAD_ROWS, Roles
 from graphrec.reading.table import Cells, Column, Faults, text_columns
 from graphrec.reading.vocabulary import TOTAL
 
-SEPARATORS = (",", ";", "\t", "|", "::", " ")
+# Those that are rarest inside cells come first, and win a tie.
+_SEPARATORS = ("\t", "::", "|", ";", ",", " ")
 _DOUBLE_COLON = "\x1f"  # Both parsers want a separator of one character.
 _SAMPLE_BYTES = 2**18
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -50,7 +51,7 @@ class DelimitedTable:
         # Where commas are decimal marks, programs part columns with something else.
         decimal = "." if self._separator in (",", " ", _DOUBLE_COLON) else None
         if columns := self._read_regular(positions):
-            return Cells(columns, self._find_row, decimal=decimal)
+            return Cells(columns, self._placer(len(columns[needed[0]].codes)), decimal=decimal)
         lines, faults = array("q"), Faults()
         columns = text_columns(self.header, positions, self._rows(max(needed), lines, faults))
         return Cells(columns, lambda row: self._place(lines[row]), faults, decimal)
@@ -77,13 +78,14 @@ class DelimitedTable:
             )
         except pa.ArrowInvalid:
             return None
-        columns, blank = {}, True
+        columns, blank = {}, np.ones(len(table), bool)
         for position in set(positions):
             column = columns[position] = Column.of(self.header[position], table[names[position]])
             table = table.drop_columns(names[position])
             blank &= column.blank[column.codes]
+            pa.default_memory_pool().release_unused()
         padded = self._separator == " " and any(column.blank.any() for column in columns.values())
-        return None if padded or np.any(blank) else columns
+        return None if padded or blank.any() else columns
 
     def _quotes_are_regular(self, body: pa.Buffer) -> bool:
         """Arrow would pass over a stray quote, and take the lines after it for one cell."""
@@ -110,8 +112,13 @@ class DelimitedTable:
     def _body(self) -> Iterator[_Record]:
         return islice(_records(self.label, self._data, self._separator), self._skipped, None)
 
-    def _find_row(self, row: int) -> str:
-        return self._place(next(islice(self._body(), row, None)).line)
+    def _placer(self, rows: int) -> Callable[[int], str]:
+        """Finds a regular file's rows. If each is one line, the text need not be kept for that."""
+        label, first = self.label, self._skipped_lines + 1
+        lines = self._data.count(b"\n") + (not self._data.endswith(b"\n"))
+        if lines == self._skipped_lines + rows:
+            return lambda row: f"{label}, line {first + row}"
+        return lambda row: self._place(next(islice(self._body(), row, None)).line)
 
     def _place(self, line: int) -> str:
         return f"{self.label}, line {line}"
@@ -190,11 +197,11 @@ def _find_separator(label: str, sample: bytes, roles: Roles) -> str:
         rows = [(record.cells or [])[: limits.MAX_COLUMNS] for record in records] or [[]]
         widths = [len(row) for row in rows]
         width = mode(widths)
-        fits = width >= max(2, len(roles.positions))
-        if separator == " " and not fits:
-            return (-1,)
-        required, found = max(map(roles.score, rows))
-        headed = required == len(roles.required)
-        return headed, fits, separator != " ", found, widths.count(width), width
+        header = roles.locate(rows)
+        if width < max(2, len(roles.positions)) and (header is None or separator == " "):
+            return ()
+        if header is not None and (separator != " " or widths[header] == width):
+            return 2, separator != " ", widths[header]
+        return 1, separator != " ", widths.count(width), width == len(roles.positions)
 
-    return max(SEPARATORS, key=merit)
+    return max(_SEPARATORS, key=merit)

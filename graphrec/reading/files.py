@@ -5,6 +5,8 @@ import gzip
 import io
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from graphrec.errors import DataError
@@ -18,24 +20,31 @@ ZIP = b"PK\x03\x04"
 def read_bytes(path: Path) -> bytes:
     """The content of a file, with any gzip taken off."""
     try:
-        if path.stat().st_size > limits.MAX_FILE_BYTES:
-            raise DataError(
-                f"{path} is over the limit of {limits.MAX_FILE_BYTES // 2**30} GiB. "
-                "Split it into several files."
-            )
-        data = path.read_bytes()
+        _check_size(path, path.stat().st_size)
+        with path.open("rb") as file:  # It may be a pipe, whose size shows only as it is read.
+            data = _read_all(file, partial(_check_size, path))
         if not data.startswith(_GZIP):
             return data
-        unpacked = io.BytesIO()
         with gzip.open(io.BytesIO(data)) as stream:
-            while block := stream.read(2**22):
-                unpacked.write(block)
-                limits.check_unpacked(str(path), len(data), unpacked.tell())
-        return unpacked.getvalue()
+            return _read_all(stream, partial(limits.check_unpacked, str(path), len(data)))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"{path} is a damaged or incomplete gzip file.") from error
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror or error}.") from error
+
+
+def _read_all(stream: io.BufferedIOBase, check_size: Callable[[int], None]) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(2**22):
+        content.write(block)
+        check_size(content.tell())
+    return content.getvalue()
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > limits.MAX_FILE_BYTES:
+        limit = f"{limits.MAX_FILE_BYTES // 2**30} GiB"
+        raise DataError(f"{path} is over the limit of {limit}. Split it into several files.")
 
 
 def unzip(label: str, data: bytes) -> dict[str, bytes]:
@@ -57,9 +66,9 @@ def unzip(label: str, data: bytes) -> dict[str, bytes]:
 def to_utf8(label: str, data: bytes, encoding: str | None) -> bytes:
     """Text as UTF-8, without a byte order mark."""
     try:
-        encoding = encoding or _encoding(label, data)
-        if encoding != "utf_8":
-            data = data.decode(encoding).encode()
+        name = encoding or _encoding(label, data)
+        if encoding or name != "utf_8":
+            data = data.decode(name).encode()
     except UnicodeError as error:
         raise DataError(f"{label} is not {encoding} text. Pass another --encoding.") from error
     return data.removeprefix(codecs.BOM_UTF8)

@@ -14,7 +14,8 @@ from graphrec.reading.frames import frame_table, parquet_table
 from graphrec.reading.records import json_table
 from graphrec.reading.roles import Roles
 from graphrec.reading.table import Table, listed
-from graphrec.reading.workbook import OLD_WORKBOOK, is_workbook, repack, workbook_table
+from graphrec.reading.workbook import OLD_WORKBOOK, workbook_table
+from graphrec.reading.xlsx_limits import repack
 
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 
@@ -26,10 +27,12 @@ def open_table(source: Any, roles: Roles, options: ReadOptions) -> Table:
     label, data = str(path), files.read_bytes(path)
     if data.startswith(files.ZIP):
         members = files.unzip(label, data)
-        if is_workbook(members):
-            return workbook_table(label, repack(label, members), roles, options.sheet)
+        if "xl/workbook.xml" in members:
+            return workbook_table(label, repack(label, len(data), members), roles, options.sheet)
         if len(members) != 1:
-            raise DataError(f"{label} holds {listed([*members])}. Unpack it and name the files.")
+            raise DataError(
+                f"{label} holds {listed([*members], 5)}. Unpack it, or save it as xlsx or CSV."
+            )
         [data] = members.values()
     if data.startswith(OLD_WORKBOOK):
         return workbook_table(label, data, roles, options.sheet)
@@ -44,7 +47,7 @@ def open_table(source: Any, roles: Roles, options: ReadOptions) -> Table:
         )
     if options.layout == "adjacency":
         return AdjacencyTable(label, data)
-    if _JSON.match(data):
+    if _JSON.match(data) or {".jsonl", ".ndjson"} & {*path.suffixes[-2:]}:
         return json_table(label, data)
     return DelimitedTable(label, data, roles, options.separator)
 

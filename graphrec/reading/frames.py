@@ -10,7 +10,10 @@ import pyarrow as pa
 from graphrec.errors import DataError, UsageError
 from graphrec.reading import limits
 from graphrec.reading.roles import Roles
-from graphrec.reading.table import Cells, Column, to_arrow
+from graphrec.reading.table import Cells, Column
+
+# Parquet can store a run of equal rows in no space at all. As text, the least is "a,b\n".
+_LEAST_ROW_BYTES = 4
 
 
 @dataclass
@@ -18,15 +21,18 @@ class _TypedTable:
     label: str
     header: list[str]
     fetch: Callable[[int], Any]
+    """Gives a column as an Arrow array, or as a list where its types are mixed."""
 
     def load(self, needed: Sequence[int], optional: Sequence[int] = ()) -> Cells:
         try:
-            columns = {
-                at: Column.of(self.header[at], self.fetch(at)) for at in (*needed, *optional)
-            }
-        except (pa.ArrowException, OSError, DataError) as error:
+            columns = {at: self._column(at) for at in (*needed, *optional)}
+        except (pa.ArrowException, OSError, UnicodeError, DataError) as error:
             raise DataError(f"cannot read {self.label}: {str(error).splitlines()[0]}") from error
         return Cells(columns, lambda row: f"{self.label}, row {row + 1}", decimal=".")
+
+    def _column(self, at: int) -> Column:
+        cells = self.fetch(at)
+        return (Column.of_objects if isinstance(cells, list) else Column.of)(self.header[at], cells)
 
 
 def frame_table(frame: Any, roles: Roles) -> _TypedTable:
@@ -56,12 +62,11 @@ def parquet_table(label: str, data: bytes, roles: Roles) -> _TypedTable:
         names, metadata = file.schema_arrow.names, file.metadata
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"{label} is a damaged or incomplete Parquet file.") from error
-    if metadata.num_rows > limits.MAX_PARQUET_ROWS:
-        raise DataError(f"{label} is over the limit of {limits.MAX_PARQUET_ROWS:,} rows.")
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    limits.check_unpacked(label, len(data), sum(group.total_byte_size for group in groups))
+    stored = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+    limits.check_unpacked(label, len(data), max(stored, _LEAST_ROW_BYTES * metadata.num_rows))
     # As dictionaries, values that repeat are never spelled out row by row.
-    file = ParquetFile(pa.BufferReader(data), read_dictionary=names)
+    flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+    file = ParquetFile(pa.BufferReader(data), read_dictionary=flat)
     return _TypedTable(label, _header(label, names, roles), lambda at: file.read([names[at]])[0])
 
 
@@ -82,4 +87,4 @@ def _from_pandas(series: "pd.Series[Any]") -> Any:
             return pa.array(series)
         except (pa.ArrowException, TypeError):
             pass  # Categories of mixed types, or sparse data.
-    return to_arrow(series.astype(object).where(series.notna(), None).tolist())
+    return series.astype(object).where(series.notna(), None).tolist()

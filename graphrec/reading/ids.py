@@ -1,6 +1,5 @@
 """Ids and names: text, cleaned once for each distinct value."""
 
-import re
 import shlex
 import unicodedata
 from collections.abc import Collection
@@ -15,12 +14,9 @@ from graphrec.events import clean_id
 from graphrec.options.reading import ReadOptions
 from graphrec.reading.limits import MAX_ID_CHARACTERS
 from graphrec.reading.table import Column, Mask, quoted
+from graphrec.reading.vocabulary import PLACEHOLDER
 
 LARGE_FILE_ROWS = 500
-_PLACEHOLDER = (
-    r"n/?a|n\.a\.|<na>|nan|null|\(null\)|\\n|none|nil|undefined|unknown|missing|\(blank\)|anon"
-    r"|anonymous|guest|gast|walk[- ]?in|(guest|walk[- ]?in) (customer|user)|0+|-1|-+|\?+"
-)
 
 
 def read_texts(
@@ -64,18 +60,20 @@ def refuse_placeholder(
     if len(consumers) < LARGE_FILE_ROWS or options.layout:
         return
     counts = np.bincount(consumers.codes[consumers.codes >= 0], minlength=len(consumers.categories))
-    for code in np.flatnonzero(counts > len(consumers) / 10):
+    for code in np.flatnonzero(counts > len(consumers) / 10).tolist():
         value = consumers.categories[code]
-        if re.fullmatch(_PLACEHOLDER, value.lower()) and value not in map(
-            clean_id, options.keep_id
-        ):
-            word = shlex.quote(value)
-            joint = "=" if value.startswith("-") else " "
+        if PLACEHOLDER.fullmatch(value) and value not in map(clean_id, options.keep_id):
             raise DataError(
                 f"{label}, column {quoted(name)}: {quoted(value)} is the consumer on "
                 f"{counts[code]:,} of {len(consumers):,} rows, and looks like a placeholder. Pass "
-                f"--missing{joint}{word} to skip those rows, or --keep-id{joint}{word} to keep them."
+                f"{as_option('--missing', value)} to skip those rows, or "
+                f"{as_option('--keep-id', value)} to keep them."
             )
+
+
+def as_option(flag: str, value: str) -> str:
+    """An option as it is typed into a shell."""
+    return f"{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
 
 
 def commonest(keys: "pd.Categorical[str]", values: "pd.Categorical[str]") -> "pd.Series[str]":

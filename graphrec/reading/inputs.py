@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import pyarrow as pa
+
 from graphrec.errors import DataError
 from graphrec.options.reading import ReadOptions
 from graphrec.output import printable
@@ -51,6 +53,8 @@ def read_batches(sources: Sequence[Source], options: ReadOptions) -> list[Batch]
                     batches[at] = rows.interpret(options)
                 except AmbiguityError:
                     undecided[at] = rows
+                del rows
+                pa.default_memory_pool().release_unused()
             advance(1)
     settled = [batch.settled for batch in batches.values()]
     for at, rows in undecided.items():

@@ -7,7 +7,6 @@ MAX_FIELD_CHARACTERS = 10_000_000
 MAX_ID_CHARACTERS = 2_000
 MAX_COLUMNS = 16_384
 MAX_SHEET_CELLS = 50_000_000
-MAX_PARQUET_ROWS = 200_000_000
 MAX_WEIGHT = 1e15
 
 # Real tables pack about tenfold. One that packs far better is let through only while it is small.

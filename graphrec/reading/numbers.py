@@ -11,18 +11,19 @@ from graphrec.reading.table import AmbiguityError, Cells, Column
 
 Numbers = NDArray[np.float64]
 
-_GAPS = " '\u00a0\u202f\u2019"
+_GAPS = " '\u2019"
 
 
 def read_numbers(cells: Cells, column: Column, decimal: str | None) -> tuple[Numbers, str | None]:
     """Each value as a number, or NaN, and the decimal mark if it was given or has shown itself."""
+    if column.values.type == pa.float32():  # By way of text, its 0.1 stays 0.1.
+        return as_floats(pc.if_else(column.blank, None, column.text)), decimal
     if column.is_number or pa.types.is_boolean(column.values.type):
-        # By way of text, the float32 0.1 stays 0.1.
-        exact = column.text if column.values.type == pa.float32() else column.values
-        return _floats(exact if exact is column.values else _blanks_to_null(exact)), decimal
+        return as_floats(column.values), decimal
+    point = parse(column.text, ".")
+    comma = np.where(column.among(column.floats), point, parse(column.text, ","))
     if decimal:
-        return parse(column.text, decimal), decimal
-    point, comma = parse(column.text, "."), parse(column.text, ",")
+        return point if decimal == "." else comma, decimal
     if np.array_equal(point, comma, equal_nan=True):
         return point, None
     lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
@@ -46,16 +47,13 @@ def parse(text: pa.Array, decimal: str) -> Numbers:
     groups = f"[{',' if decimal == '.' else '.'}{_GAPS}]"
     mark = re.escape(decimal)
     unsigned = rf"(([1-9]\d{{0,2}}({groups}\d{{3}})+|\d+)({mark}\d*)?|{mark}\d+)([eE][+-]?\d+)?"
+    text = pc.utf8_normalize(text, "NFKC")  # Full-width digits, and the many kinds of space.
     # Accounts write a negative number in brackets, or with the sign behind.
     text = pc.replace_substring_regex(text, r"^(?:\((.*)\)|(.*\d)-|\x{2212}(.*))$", r"-\1\2\3")
     text = pc.if_else(pc.match_substring_regex(text, rf"^[+-]?{unsigned}$"), text, None)
     text = pc.replace_substring_regex(text, rf"{groups}|^\+", "")
-    return _floats(pc.replace_substring(text, decimal, "."))
+    return as_floats(pc.replace_substring(text, decimal, "."))
 
 
-def _blanks_to_null(text: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(text, ""), None, text)
-
-
-def _floats(values: pa.Array) -> Numbers:
+def as_floats(values: pa.Array) -> Numbers:
     return np.asarray(values.cast(pa.float64(), safe=False).fill_null(np.nan), np.float64)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from graphrec.reading import vocabulary
@@ -32,21 +33,23 @@ class Orders:
 
     def __init__(self, codes: Integers) -> None:
         self._codes = codes
+        self.known = codes >= 0
         self._size = int(codes.max(initial=-1)) + 2  # The last slot takes the rows without one.
 
-    def fill(self, values: Integers, missing: int, *, unanimous: bool) -> Integers:
-        """Give lines that lack a value the least of their order's, or only an undisputed one."""
-        lacking = (values == missing) & (self._codes >= 0)
-        if not lacking.any():
-            return values
-        least, greatest = self._range(values, missing)
-        shared = np.where(least == greatest if unanimous else least <= greatest, least, missing)
-        return np.where(lacking, shared[self._codes], values)
+    def fill_consumers(self, consumers: "pd.Categorical[str]") -> "pd.Categorical[str]":
+        """Give a line with no consumer that of its order, unless the order has several."""
+        codes = self._fill(consumers.codes, -1, np.equal)
+        return pd.Categorical.from_codes(codes, dtype=consumers.dtype, validate=False)
 
-    def belong_to_one(self, consumers: Integers) -> bool:
-        """False where most "orders" have several consumers, as when each counts theirs from 1."""
+    def fill_times(self, times: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
+        """Give a line with no time the earliest of its order."""
+        not_a_time = np.iinfo(np.int64).min
+        return self._fill(times.view(np.int64), not_a_time, np.less_equal).view(times.dtype)
+
+    def disputed(self, consumers: Integers) -> Mask:
+        """For each row, whether its order has several consumers."""
         least, greatest = self._range(consumers, -1)
-        return bool((least < greatest)[self._codes].sum() <= (self._codes >= 0).sum() / 2)
+        return (least < greatest)[self._codes]
 
     def cancellations(self, columns: Iterable[Column]) -> tuple[Mask, Mask]:
         """The rows of cancelled orders, and the cancelled lines of orders that still stand."""
@@ -54,20 +57,29 @@ class Orders:
         for column in columns:
             marked = column.matches(_mark(column.name))[column.codes]
             if vocabulary.LINE_STATUS.fullmatch(plain(column.name)):
-                standing = self._any(~marked & ~column.blank[column.codes])
+                standing = self.any(~marked & ~column.blank[column.codes])
                 lines |= marked & standing
                 marked &= ~standing
-            orders |= marked | self._any(marked)
+            orders |= marked | self.any(marked)
         return orders, lines & ~orders
 
-    def _any(self, rows: Mask) -> Mask:
+    def any(self, rows: Mask) -> Mask:
+        """For each row, whether its order has one of these rows."""
         found = np.zeros(self._size, bool)
         found[self._codes[rows]] = True
         found[-1] = False
         return found[self._codes]
 
+    def _fill(self, values: Integers, missing: int, usable: np.ufunc) -> Integers:
+        lacking = (values == missing) & self.known
+        if not lacking.any():
+            return values
+        least, greatest = self._range(values, missing)
+        shared = np.where(usable(least, greatest), least, missing)
+        return np.where(lacking, shared[self._codes], values)
+
     def _range(self, values: Integers, missing: int) -> tuple[Integers, Integers]:
-        known = (values != missing) & (self._codes >= 0)
+        known = (values != missing) & self.known
         bounds = np.iinfo(values.dtype)
         least = np.full(self._size, bounds.max, values.dtype)
         greatest = np.full(self._size, bounds.min, values.dtype)

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphrec.errors import DataError
 from graphrec.reading import limits
-from graphrec.reading.table import Cells, Column, Faults, quoted, to_arrow
+from graphrec.reading.table import Cells, Column, Faults, quoted
 
 
 @dataclass
@@ -54,7 +54,7 @@ class _RecordTable:
                     )
                 cells[row] = value
             try:
-                columns[at] = Column.of(name, to_arrow(cells))
+                columns[at] = Column.of_objects(name, cells)
             except UnicodeError as error:
                 raise DataError(f"{self.label}: {quoted(name)} holds half a character.") from error
         return Cells(columns, self._place, self.faults, ".")
@@ -93,5 +93,5 @@ def _flatten(record: dict[str, Any], depth: int = 3) -> Iterator[tuple[str, Any]
     for key, value in record.items():
         if isinstance(value, dict) and depth:
             yield from ((f"{key}.{inner}", cell) for inner, cell in _flatten(value, depth - 1))
-        elif value is not None or depth == 3:
+        else:
             yield key, value

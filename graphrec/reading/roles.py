@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from graphrec.errors import DataError
 from graphrec.options.reading import NO_COLUMN, ROLES, ReadOptions
@@ -13,7 +12,7 @@ from graphrec.reading.vocabulary import PRODUCT_NAME, TIERS, plain
 HEAD_ROWS = 100
 """How far down a header is looked for."""
 
-_plain = lru_cache(maxsize=4096)(plain)
+_FIGURE = re.compile(r"[\s.,:/-]*\d[\d\s.,:/-]*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,24 +42,28 @@ class Roles:
             positions=columns.split(",") if columns else (),
         )
 
-    def score(self, row: Sequence[str]) -> tuple[int, int]:
-        """How well a row would do as the header: the required roles it has, and all roles."""
-        found = [role for role in self.tiers if self._best(role, row, ())]
-        return sum(role in found for role in self.required), len(found)
-
     def is_header(self, row: Sequence[str]) -> bool:
-        return self.score(row)[0] == len(self.required)
+        return all(self._best(role, row, ()) for role in self.required)
+
+    def locate(self, rows: Sequence[Sequence[str]]) -> int | None:
+        """Which of the leading rows is a header with the required columns, if any is."""
+        wide = _wide_rows(rows)
+        for at in [*wide, *range(wide[0] if wide else 0)]:
+            # Below the top of the table, "Consumer, Book, 2" is more likely data than a header.
+            suspect = at > wide[0] and (self.positions or any(map(_FIGURE.fullmatch, rows[at])))
+            if not suspect and self.is_header(rows[at]):
+                return at
+        return None
 
     def find_header(self, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
         """How many of the leading rows come before the data, and the columns' names."""
-        ranks = [(self.score(row), sum(map(bool, row)), -at) for at, row in enumerate(rows)]
-        ranks = [(score, 0 if score[0] else filled, at) for score, filled, at in ranks]
-        at = -max(ranks)[2]
-        if not self.positions:
-            return at + 1, [name.strip() for name in rows[at]]
-        if self.is_header(rows[at]):
-            return at + 1, self._fill_positions(len(rows[at]))
-        return 0, self._fill_positions(len(rows[0]))
+        at = self.locate(rows)
+        if self.positions:
+            unnamed = [NO_COLUMN] * (len(rows[at or 0]) - len(self.positions))
+            return 0 if at is None else at + 1, [*self.positions, *unnamed]
+        if at is None:
+            at = next(iter(_wide_rows(rows)), 0)
+        return at + 1, [name.strip() for name in rows[at]]
 
     def choose(self, label: str, header: Sequence[str], empty: Collection[int]) -> dict[str, int]:
         """The position of each role's column. An empty column yields to any other candidate."""
@@ -80,7 +83,7 @@ class Roles:
             if best:
                 chosen[role] = best[0]
         self._check(label, header, chosen)
-        if "name" not in self.named and PRODUCT_NAME.fullmatch(_plain(header[chosen["product"]])):
+        if "name" not in self.named and PRODUCT_NAME.fullmatch(plain(header[chosen["product"]])):
             chosen.pop("name", None)
         elif "consumer" in chosen:
             self._place_bare_name(header, chosen)
@@ -99,7 +102,7 @@ class Roles:
         if role == "order" and _is_shopify(header) and (found := _called("name", names)):
             return found
         for tier in self.tiers[role]:
-            if found := [at for at, name in names.items() if tier.fullmatch(_plain(name))]:
+            if found := [at for at, name in names.items() if tier.fullmatch(plain(name))]:
                 return found
         return []
 
@@ -132,15 +135,18 @@ class Roles:
             ):
                 chosen["name"] = at
 
-    def _fill_positions(self, width: int) -> list[str]:
-        return [*self.positions, *[NO_COLUMN] * (width - len(self.positions))]
+
+def _wide_rows(rows: Sequence[Sequence[str]]) -> list[int]:
+    """The rows that are not titles or notes, which fill few cells."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    return [at for at, count in enumerate(filled) if count > max(filled) / 2]
 
 
 def _called(wanted: str, names: Mapping[int, str]) -> list[int]:
     exactly = [at for at, name in names.items() if name == wanted]
-    loosely = [at for at, name in names.items() if _plain(name) == _plain(wanted) != ""]
+    loosely = [at for at, name in names.items() if plain(name) == plain(wanted) != ""]
     return exactly or loosely
 
 
 def _is_shopify(header: Sequence[str]) -> bool:
-    return any(_plain(name).startswith("lineitem") for name in header)
+    return any(plain(name).startswith("lineitem") for name in header)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import islice
@@ -41,22 +41,31 @@ class Column:
     name: str
     values: pa.Array
     codes: Codes
+    floats: frozenset[str] = frozenset()
+    """In a column of mixed types, the texts that spell floats, whose decimal mark is a point."""
 
     @classmethod
     def of(cls, name: str, cells: pa.Array | pa.ChunkedArray) -> Self:
-        kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-        if pa.types.is_nested(kind):
-            raise DataError(f"column {quoted(name)} holds lists or records, not single values.")
-        if isinstance(kind, pa.BaseExtensionType):
-            return cls.of(name, to_arrow(cells.to_pylist()))
-        if pa.types.is_null(kind) or pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
-            kind = pa.large_string()
         if pa.types.is_dictionary(cells.type):
-            cells = cells.cast(pa.dictionary(pa.int32(), kind))
-        encoded = pc.dictionary_encode(cells.cast(kind), null_encoding="encode")
-        if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
+            cells = cells.cast(pa.dictionary(pa.int32(), _plain_type(cells.type.value_type)))
+            cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+            used = cls.of(name, cells.indices)
+            return cls(name, cells.dictionary.take(used.values), used.codes)
+        if pa.types.is_nested(cells.type):
+            raise DataError(f"column {quoted(name)} holds lists or records, not single values.")
+        if isinstance(cells.type, pa.BaseExtensionType):
+            return cls.of_objects(name, cells.to_pylist())
+        encoded = pc.dictionary_encode(cells.cast(_plain_type(cells.type)), null_encoding="encode")
+        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
         return cls(name, encoded.dictionary, encoded.indices.to_numpy())
+
+    @classmethod
+    def of_objects(cls, name: str, cells: Sequence[Any]) -> Self:
+        """From Python values of any types, with None for an empty cell."""
+        column = cls.of(name, to_arrow(cells))
+        if column.is_number:
+            return column
+        return replace(column, floats=frozenset(spell(c) for c in cells if isinstance(c, float)))
 
     @property
     def is_number(self) -> bool:
@@ -89,13 +98,19 @@ class Column:
         return np.asarray(pc.match_substring_regex(self.text, f"(?is)^(?:{pattern})$"))
 
     def among(self, texts: Iterable[str]) -> Mask:
-        return np.asarray(pc.is_in(self.text, pa.array(texts, pa.large_string())))
+        return np.asarray(pc.is_in(self.text, pa.array(list(texts), pa.large_string())))
 
     def cell(self, row: int) -> str:
         return str(self.text[self.codes[row]].as_py())
 
 
 _NUMBER_TESTS = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    """The type itself, or text for those that Arrow's functions do not take."""
+    odd = pa.types.is_null(kind) or pa.types.is_string_view(kind) or pa.types.is_binary_view(kind)
+    return pa.large_string() if odd else kind
 
 
 @dataclass
@@ -126,6 +141,19 @@ class Cells:
         return f"{self.place(row)}, column {quoted(column.name)}: {quoted(column.cell(row))}"
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Selection:
+    """The columns of an input that bear on its events."""
+
+    label: str
+    cells: Cells
+    columns: dict[str, Column]
+    """By role."""
+    statuses: list[Column]
+    """Those that may mark a cancellation."""
+    time_of_day: Column | None
+
+
 class Table(Protocol):
     label: str
     header: list[str]
@@ -144,15 +172,14 @@ def listed(texts: Sequence[str], limit: int = 30) -> str:
 
 
 def to_arrow(cells: Sequence[Any]) -> pa.Array:
-    """Python values as one array: numbers or times if all are, and otherwise text."""
+    """Python values stay numbers or times if all of them are, and otherwise become text."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds <= {str}:
         return pa.array(cells, pa.large_string())
     if kinds <= {float, int} and all(abs(cell) < 2**53 for cell in cells if type(cell) is int):
         return pa.array(cells, pa.float64())
     if kinds <= {date, datetime, pd.Timestamp}:
-        times = pd.to_datetime(pd.Series(cells, dtype=object), utc=True)
-        return pa.array(times)
+        return pa.array(pd.to_datetime(pd.Series(cells, dtype=object), utc=True))
     return pa.array(map(spell, cells), pa.large_string())
 
 
@@ -192,4 +219,4 @@ def _spell_float(number: "float | np.floating[Any]") -> str:
     if not number.is_integer():
         return str(number)
     # Where floats skip whole numbers, an id has lost digits, and must not pass for a sound one.
-    return str(int(number)) if np.spacing(abs(number)) <= 1 else f"{number:.16E}"
+    return str(int(number)) if np.spacing(np.abs(number)) <= 1 else f"{number:.16E}"

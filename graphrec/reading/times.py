@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphrec.errors import UsageError
-from graphrec.reading.numbers import Numbers, parse
+from graphrec.reading.numbers import Numbers, as_floats, parse
 from graphrec.reading.table import AmbiguityError, Cells, Column, quoted
 
 Times = NDArray[np.datetime64]
 
 ISO = "iso"
 ANY_SECONDS = "%s"
-_NAT = np.datetime64("NaT", "ms")
+NAT = np.datetime64("NaT", "ms")
 _EARLIEST = np.datetime64("1900-01-02", "ms")
 _DAY = 86_400_000
 
@@ -65,7 +65,7 @@ def read_times(cells: Cells, column: Column, date_format: str | None) -> tuple[T
 
     fits = spelling.fitting()
     if not fits:
-        return np.full(len(column.values), _NAT), None
+        return np.full(len(column.values), NAT), None
     (chosen, times), *others = fits.items()
     for rival, rival_times in others:
         if (differing := rival_times.view(np.int64) != times.view(np.int64)).any():
@@ -153,9 +153,9 @@ class _Spelling:
     def _numbers(self) -> Numbers:
         column = self._column
         if column.is_number:
-            return np.asarray(column.values.cast(pa.float64(), safe=False).fill_null(np.nan))
-        if column.matches(r"\d+").all():
-            return np.asarray(column.text.cast(pa.float64()))
+            return as_floats(column.values)
+        if column.matches(r"\d*").all():
+            return as_floats(pc.if_else(column.blank, None, column.text))
         return parse(pc.replace_substring(column.text, ",", "."), ".")
 
     @cached_property
@@ -183,7 +183,7 @@ def _clock_offsets(parts: pa.StructArray) -> NDArray[np.timedelta64]:
 
     def number(name: str) -> Numbers:
         digits = pc.utf8_lpad(pc.replace_substring(text(name), ",", "."), 1, "0")
-        return np.asarray(digits.cast(pa.float64()))
+        return as_floats(digits)
 
     def has(name: str, value: str) -> NDArray[np.bool_]:
         return np.asarray(pc.equal(text(name), value))
@@ -225,11 +225,11 @@ def _from_arrow(values: pa.Array) -> Times:
 
 def _plausible(times: Times) -> Times:
     """Earlier dates are what programs write for "none", such as 0001-01-01 or 1900-01-01."""
-    return np.where(times >= _EARLIEST, times, _NAT)
+    return np.where(times >= _EARLIEST, times, NAT)
 
 
 def _is_no_tighter(times: Times, rivals: dict[str, Times]) -> bool:
-    def span(values: Times) -> np.timedelta64:
-        return np.timedelta64(np.nanmax(values) - np.nanmin(values))
+    def span(values: Times) -> int:
+        return int(np.ptp(values[~np.isnat(values)].view(np.int64)))
 
     return any(span(times) >= span(rival) for rival in rivals.values())

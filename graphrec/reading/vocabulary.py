@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A column's name without case, accents, spaces or punctuation."""
-    spelled = unicodedata.normalize("NFKD", name[:200].casefold()).replace("#", "no")
-    return "".join(filter(str.isalnum, spelled.removeprefix("no" * name.startswith("#"))))
+    spelled = name.lstrip("#").replace("#", "no").casefold()  # "Order #" is "Order no".
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", spelled[:200])))
 
 
 def _tiers(*patterns: str) -> list[re.Pattern[str]]:
@@ -95,6 +97,12 @@ ORDER_STATUS = re.compile("(order|financial|payment|fulfill?ment|invoice|bestell
 LINE_STATUS = re.compile(f"({_LINE}|item)?status")
 CANCELLED_AT = re.compile("(order)?(cancell?ed|cancell?ation|cancel|voided)(at|on|date)")
 CANCELLED_FLAG = re.compile("(is|order)?(cancell?ed|voided|void|refunded)")
+
+PLACEHOLDER = re.compile(
+    r"(?i)n/?a|n\.a\.|<na>|nan|nat|null|\(null\)|\\n|none|nil|undefined|unknown|missing|\(blank\)"
+    r"|anon(ymous)?|gast|(guest|walk[- ]?in)( customer| user)?|0+|-1|-+|\?+"
+)
+"""What programs write where they have no value."""
 
 TOTAL = re.compile(
     r"(?i)(grand |sub-?)?totals?:?|sum:?|(gesamt)?summe:?|gesamt:?|totale:?|totaal:?"

@@ -1,23 +1,18 @@
 """Spreadsheet workbooks, read with calamine."""
 
 import io
-import re
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from graphrec.errors import DataError
-from graphrec.reading import limits
 from graphrec.reading.roles import HEAD_ROWS, Roles
-from graphrec.reading.table import Cells, Column, listed, quoted, spell, to_arrow
+from graphrec.reading.table import Cells, Column, listed, quoted, spell
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
 
 
 @dataclass
@@ -33,24 +28,10 @@ class _SheetTable:
         for at in (*needed, *optional):
             cells = (row[at] if at < len(row) else None for _, row in self.rows)
             values = [cell.value if isinstance(cell, CellError) else cell for cell in cells]
-            columns[at] = Column.of(
-                self.header[at], to_arrow([None if v == "" else v for v in values])
+            columns[at] = Column.of_objects(
+                self.header[at], [None if v == "" else v for v in values]
             )
         return Cells(columns, lambda row: f"{self.label}, row {self.rows[row][0]}", decimal=".")
-
-
-def is_workbook(members: Mapping[str, bytes]) -> bool:
-    return any(name.startswith("xl/") for name in members)
-
-
-def repack(label: str, members: Mapping[str, bytes]) -> bytes:
-    """An uncompressed workbook of parts that are known to be within the limits."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in members.items():
-            _check_extent(label, content)
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def workbook_table(label: str, data: bytes, roles: Roles, sheet: str | None) -> _SheetTable:
@@ -87,7 +68,7 @@ def workbook_table(label: str, data: bytes, roles: Roles, sheet: str | None) -> 
 
 def _find_sheet(label: str, heads: Mapping[str, list[list[str]]], roles: Roles) -> str:
     filled = [name for name, head in heads.items() if head]
-    fitting = [name for name in filled if any(map(roles.is_header, heads[name]))] or filled
+    fitting = [name for name in filled if roles.locate(heads[name]) is not None] or filled
     if not fitting:
         raise DataError(f"{label} is empty.")
     if len(fitting) > 1:
@@ -99,7 +80,7 @@ def _find_sheet(label: str, heads: Mapping[str, list[list[str]]], roles: Roles) 
 
 def _head(sheet: "CalamineSheet") -> list[list[str]]:
     rows = (list(map(spell, row)) for row in sheet.to_python(nrows=HEAD_ROWS))
-    return list(islice(filter(any, rows), HEAD_ROWS))
+    return list(filter(any, rows))
 
 
 def _rows(sheet: "CalamineSheet") -> list[tuple[int, list[Any]]]:
@@ -114,21 +95,3 @@ def _rows(sheet: "CalamineSheet") -> list[tuple[int, list[Any]]]:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
     return [(top + at + 1, row) for at, row in enumerate(rows) if filled[at]]
-
-
-def _check_extent(label: str, part: bytes) -> None:
-    """Calamine allocates a sheet's whole rectangle, however few of its cells are filled."""
-    columns, height = set(), 0
-    for cell in _FILLED_CELL.finditer(part):
-        columns.add(cell[1])
-        height = max(height, int(cell[2][:12]))
-    width = max(map(_column_number, columns), default=0)
-    if width * height > limits.MAX_SHEET_CELLS:
-        raise DataError(
-            f"{label} has a sheet of {height:,} rows by {width:,} columns, over the limit of "
-            f"{limits.MAX_SHEET_CELLS:,} cells. Clear any stray cell, or save the table as CSV."
-        )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter & 31) * 26**power for power, letter in enumerate(reversed(letters[:8])))

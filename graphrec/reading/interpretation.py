@@ -1,0 +1,229 @@
+"""From an input's columns to events, with an account of every row."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from graphrec.errors import DataError
+from graphrec.events import Standing, make_events
+from graphrec.options.reading import ReadOptions
+from graphrec.reading.batch import Batch, make_batch
+from graphrec.reading.ids import as_option, commonest, find_spoiled, read_texts, refuse_placeholder
+from graphrec.reading.limits import MAX_WEIGHT
+from graphrec.reading.numbers import Numbers, read_numbers
+from graphrec.reading.orders import Orders
+from graphrec.reading.table import Mask, Selection
+from graphrec.reading.times import ANY_SECONDS, NAT, Times, add_time_of_day, read_times
+from graphrec.reading.vocabulary import PLACEHOLDER, TOTAL
+
+
+class _Problem(NamedTuple):
+    role: str
+    values: Mask
+    """The values of the role's column that cannot be read."""
+    complaint: str
+    remedy: str | None
+
+
+class Interpretation:
+    """One pass over the rows, in which each is either kept or skipped for a single reason."""
+
+    def __init__(self, rows: Selection, options: ReadOptions) -> None:
+        self.rows, self.options, self.columns = rows, options, dict(rows.columns)
+        self.size = len(self.columns["consumer"].codes)
+        self.kept = np.ones(self.size, bool)
+        self.skipped: Counter[str] = Counter()
+        self.problems: list[_Problem] = []
+        self.settled: dict[str, Any] = {}
+
+    def batch(self) -> Batch:
+        faults = self.rows.cells.faults
+        if faults.count and not self.options.skip_bad_rows:
+            raise DataError(f"{faults.first}. Fix the row, or pass --skip-bad-rows.")
+        self.skipped["unreadable"] = faults.count
+        consumer, product = self._ids("consumer"), self._ids("product")
+        weight, time, order = self._weights(), self._times(), self._order_ids(consumer)
+        self._skip("repeated header", self._repeats_header())
+        self._skip("total row", self._totals(weight, time))
+
+        orders = Orders(order.codes)
+        consumer, time = orders.fill_consumers(consumer), orders.fill_times(time)
+        refuse_placeholder(self.rows.label, self.columns["consumer"].name, consumer, self.options)
+        empty = np.isnan(weight)
+        weight[empty] = 1
+        standing = self._judge(orders, consumer.codes >= 0, product.codes >= 0, weight)
+        weight[standing == Standing.CANCELLED] = 0
+        lasting = (standing == Standing.COUNTED) | (standing == Standing.SEEN)
+        names = self._names(product, lasting)
+
+        useful = slice(None) if (standing >= 0).all() else standing >= 0
+        events = make_events(
+            consumer[useful],
+            product[useful],
+            weight=weight[useful],
+            time=time[useful],
+            order=order[useful],
+            standing=standing[useful],
+        )
+        columns = {role: column.name for role, column in self.columns.items()}
+        if not (self.options.layout or self.options.columns):
+            self.settled |= {f"{role}_column": name for role, name in columns.items()}
+        return make_batch(
+            self.rows.label,
+            events,
+            names=names,
+            settled=replace(self.options, **self.settled),
+            account={
+                "rows_read": self.size + faults.count,
+                "rows_skipped": self.skipped.total(),
+                "skipped": dict(+self.skipped),
+                "empty_weights": int((empty & lasting).sum()) if "weight" in columns else 0,
+                "columns": columns,
+            },
+        )
+
+    def _judge(
+        self, orders: Orders, has_consumer: Mask, has_product: Mask, weight: Numbers
+    ) -> NDArray[np.int8]:
+        """Each row's `Standing`, or -1 if it can neither add to the graph nor correct it."""
+        whole_orders, single_lines = orders.cancellations(self.rows.statuses)
+        paired = has_consumer & has_product
+        cancelled = self._skip("cancelled", whole_orders) & (paired | orders.known)
+        struck = self._skip("cancelled", single_lines) & paired
+        weight[struck] = 0
+        self._skip("no consumer", ~has_consumer)
+        self._skip("no product", ~has_product)
+        self._skip("unreadable", self._unreadable(orders))
+        void = self._skip("weight of 0 or less", weight <= 0) | struck
+        seen = self._skip("under the minimum weight", weight < (self.options.min_weight or 0))
+
+        standing = np.full(self.size, -1, np.int8)
+        standing[self.kept] = Standing.COUNTED
+        standing[seen] = Standing.SEEN
+        standing[void] = Standing.VOID
+        standing[cancelled] = Standing.CANCELLED
+        return standing
+
+    def _skip(self, reason: str, rows: Mask) -> Mask:
+        """Skip those of the rows that no earlier reason took, and return them."""
+        rows = rows & self.kept
+        self.skipped[reason] += int(rows.sum())
+        self.kept &= ~rows
+        return rows
+
+    def _ids(self, role: str) -> "pd.Categorical[str]":
+        if role not in self.columns:
+            codes = np.full(self.size, -1, np.int8)
+            return pd.Categorical.from_codes(codes, pd.Index([], dtype="str"))
+        for complaint, values in find_spoiled(self.columns[role]).items():
+            self._note(role, values, complaint)
+        return read_texts(self.columns[role], self.options.missing)
+
+    def _order_ids(self, consumer: "pd.Categorical[str]") -> "pd.Categorical[str]":
+        """Each row's order. A false one would let a later file replace other people's events."""
+        order = self._ids("order")
+        if "order" not in self.columns:
+            return order
+        column = self.columns["order"]
+        disputed = Orders(order.codes).disputed(consumer.codes)
+        unreal = column.matches(PLACEHOLDER.pattern)[column.codes]
+        unreal &= disputed | ~column.matches("0+")[column.codes]
+        order[unreal] = np.nan
+        if self.options.order_column or (disputed & ~unreal).sum() <= (order.codes >= 0).sum() / 2:
+            return order
+        # Most have several consumers, so they are each consumer's first, second and third order.
+        del self.columns["order"]
+        return self._ids("order")
+
+    def _weights(self) -> Numbers:
+        """Each row's weight, or NaN."""
+        if "weight" not in self.columns:
+            return np.full(self.size, np.nan)
+        column = self.columns["weight"]
+        numbers, decimal = read_numbers(self.rows.cells, column, self.options.decimal)
+        self.settled["decimal"] = decimal
+        if decimal:
+            misfits = np.isnan(numbers) & column.matches(r"[\d.,]+")
+            complaint = f'is not a number with the decimal mark "{decimal}"'
+            self._note("weight", misfits, complaint, "--decimal")
+        self._note("weight", np.isnan(numbers), "is not a number")
+        self._note("weight", np.abs(numbers) > MAX_WEIGHT, f"is over the limit of {MAX_WEIGHT:.0e}")
+        return numbers[column.codes]
+
+    def _times(self) -> Times:
+        if "time" not in self.columns:
+            return np.full(self.size, NAT)
+        column = self.columns["time"]
+        given = self.options.date_format or (ANY_SECONDS if self.options.layout else None)
+        times, date_format = read_times(self.rows.cells, column, given)
+        self.settled["date_format"] = date_format
+        written = f" in the column's format, {date_format}" if date_format else ""
+        self._note("time", np.isnat(times), f"is not a date{written}", "--date-format")
+        future = times > np.datetime64("now") + np.timedelta64(1, "D")
+        self._note("time", future, "is a date in the future")
+        times = np.where(future, NAT, times)[column.codes]
+        return add_time_of_day(times, self.rows.time_of_day) if self.rows.time_of_day else times
+
+    def _names(self, product: "pd.Categorical[str]", rows: Mask) -> "pd.Series[str]":
+        if "name" not in self.columns:
+            return pd.Series([], pd.Index([], dtype="str"), dtype="str")
+        return commonest(product[rows], read_texts(self.columns["name"], ids=False)[rows])
+
+    def _note(self, role: str, values: Mask, complaint: str, remedy: str | None = None) -> None:
+        column = self.columns[role]
+        if (values := values & ~column.blank).any():
+            values &= ~column.among(self.options.missing)
+            self.problems.append(_Problem(role, values, complaint, remedy))
+
+    def _unreadable(self, orders: Orders) -> Mask:
+        """The rows that need a value that cannot be read. Skipped rows may hold anything."""
+        rows = np.zeros(self.size, bool)
+        culprits: list[tuple[int, _Problem]] = []
+        for problem in self.problems:
+            if column := self.columns.get(problem.role):
+                bad = problem.values[column.codes]
+                shared = problem.role in ("consumer", "time")
+                heirs = self.kept & shared & column.blank[column.codes] & orders.any(bad)
+                bad &= self.kept | orders.any(heirs)
+                rows |= bad | heirs
+                if bad.any():
+                    culprits.append((int(bad.argmax()), problem))
+        if culprits and not self.options.skip_bad_rows:
+            raise self._refusal(*min(culprits, key=lambda culprit: culprit[0]))
+        return rows
+
+    def _refusal(self, row: int, problem: _Problem) -> DataError:
+        column = self.columns[problem.role]
+        remedies = [problem.remedy, "--skip-bad-rows"]
+        if PLACEHOLDER.fullmatch(column.cell(row)):
+            remedies[0] = as_option("--missing", column.cell(row))
+        return DataError(
+            f"{self.rows.cells.blame(column, row)} {problem.complaint}. "
+            f"Fix the row, or pass {' or '.join(filter(None, remedies))}."
+        )
+
+    def _repeats_header(self) -> Mask:
+        """Files that were joined end to end leave their headers among the rows."""
+        consumer, product = self.columns["consumer"], self.columns["product"]
+        return (
+            consumer.among([consumer.name])[consumer.codes]
+            & product.among([product.name])[product.codes]
+        )
+
+    def _totals(self, weight: Numbers, time: Times) -> Mask:
+        """Undated rows labelled as a total, which lack an id or add up the other rows."""
+        consumer, product = self.columns["consumer"], self.columns["product"]
+        labelled = np.zeros(self.size, bool)
+        for column in (consumer, product):
+            labelled |= column.matches(TOTAL.pattern)[column.codes]
+        if not labelled.any():
+            return labelled
+        lone = product.blank[product.codes]
+        if "order" not in self.columns:
+            lone |= consumer.blank[consumer.codes]
+        adds_up = np.isclose(weight, np.nansum(weight[~labelled])) & (np.sum(~labelled) > 1)
+        return np.asarray(labelled & np.isnat(time) & (lone | adds_up))
