@@ -1,0 +1,29 @@
+"""Where a graph is kept: in Neo4j, or in memory on NetworkX. One contract serves both."""
+
+from typing import TYPE_CHECKING, Any
+
+from graphrec.errors import UsageError
+from graphrec.options.neo4j import Neo4jOptions
+from graphrec.stores.neo4j.credentials import default_uri
+
+if TYPE_CHECKING:
+    from graphrec.stores.contract import Store
+
+__all__ = ["default_uri", "open_store"]
+
+
+def open_store(uri: str | None = None, **options: Any) -> "Store":
+    """Connect to Neo4j, or with no arguments at all, start an empty store in memory.
+
+    The options are the fields of `Neo4jOptions`. If they come without a URI, it is NEO4J_URI.
+    """
+    if unknown := options.keys() - Neo4jOptions.__annotations__.keys():
+        valid = ", ".join(Neo4jOptions.__annotations__)
+        raise UsageError(f'unknown option "{min(unknown)}". The options are: {valid}.')
+    if uri is None and not options:
+        from graphrec.stores.memory import MemoryStore
+
+        return MemoryStore()
+    from graphrec.stores.neo4j.store import Neo4jStore
+
+    return Neo4jStore(uri, Neo4jOptions(**options))

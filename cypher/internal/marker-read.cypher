@@ -1,0 +1,3 @@
+// What the store remembers.
+MATCH (marker:Graphrec {graphrec: true})
+RETURN properties(marker) AS marker;

@@ -1,0 +1,34 @@
+// Item-based filtering: each owned product shares one vote among all products, by cosine similarity.
+// :param {consumer: 'C042', n: 10}
+//
+// The cosine of two products is their common consumers over the roots of both degrees. The owned
+// product's own root cancels when its vote is scaled to 1, so the walk can sum over consumers and
+// never has to list pairs of products.
+MATCH (target:Consumer {id: $consumer})-[:PURCHASED]->(owned:Product)
+MATCH (owned)<-[:PURCHASED]-(peer:Consumer)
+WITH DISTINCT target, peer
+
+// A peer's reach is the sum of 1 / sqrt(degree) over their products.
+MATCH (peer)-[:PURCHASED]->(product:Product)
+WITH target, product, collect(DISTINCT peer) AS peers
+WITH target, product, peers,
+     1 / sqrt(COUNT { MATCH (product)<-[:PURCHASED]-(buyer:Consumer) RETURN DISTINCT buyer }) AS root
+UNWIND peers AS peer
+WITH target, peer, sum(root) AS reach
+
+// An owned product's similarities add up to the reach of its consumers.
+MATCH (peer)-[:PURCHASED]->(owned:Product)
+WHERE EXISTS { (target)-[:PURCHASED]->(owned) }
+WITH DISTINCT target, owned, peer, reach
+WITH target, owned, collect(peer) AS peers, sum(reach) AS total
+UNWIND peers AS peer
+WITH target, peer, sum(1 / total) AS votes
+
+MATCH (peer)-[:PURCHASED]->(product:Product)
+WITH DISTINCT target, product, peer, votes
+WITH target, product, sum(votes) AS votes
+WHERE NOT EXISTS { (target)-[:PURCHASED|SEEN]->(product) }
+RETURN product.id AS product,
+       votes / sqrt(COUNT { MATCH (product)<-[:PURCHASED]-(buyer:Consumer) RETURN DISTINCT buyer }) AS score
+ORDER BY score DESC, product
+LIMIT toInteger($n);

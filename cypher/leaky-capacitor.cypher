@@ -1,0 +1,53 @@
+// The leaky capacitor: activation spreads from the consumer over both sides, and leaks away.
+// :param {consumer: 'C042', n: 10, leak: 0.5, spread: 0.4, iterations: 3, max_active: 1000}
+//
+// Cypher's only loop is reduce(), which cannot aggregate. So the graph is walked once, to number
+// the nodes and list each one's neighbours, and the loop runs over those lists. Products have the
+// numbers under `split` and consumers the rest, each side in the order of its ids.
+MATCH (consumer:Consumer)-[:PURCHASED]->(product:Product)
+WITH product, collect(DISTINCT consumer) AS buyers ORDER BY toString(product.id)
+WITH collect(product) AS products, collect(buyers) AS buyers
+UNWIND range(0, size(products) - 1) AS p
+UNWIND buyers[p] AS consumer
+WITH size(products) AS split, consumer, collect(p) AS places, collect(products[p]) AS products
+ORDER BY toString(consumer.id)
+WITH split, collect(consumer) AS consumers, collect(places) AS places, collect(products) AS products
+UNWIND range(0, size(consumers) - 1) AS c
+UNWIND range(0, size(places[c]) - 1) AS k
+UNWIND [[places[c][k], products[c][k], split + c], [split + c, consumers[c], places[c][k]]] AS end
+WITH split, end[0] AS i, end[1] AS node, collect(end[2]) AS neighbours ORDER BY i
+WITH split, collect(node) AS nodes, collect(neighbours) AS neighbours
+MATCH (target:Consumer {id: $consumer})
+WITH target, split, nodes, neighbours, range(0, size(nodes) - 1) AS everyone
+WITH target, split, nodes, neighbours, everyone,
+     [i IN everyone | CASE WHEN i >= split AND nodes[i] = target THEN 1.0 ELSE 0.0 END] AS start
+
+WITH target, split, nodes, reduce(levels = start, step IN range(1, toInteger($iterations)) | COLLECT {
+  // Quickselect finds the last node of each side that is strong enough to fire. ORDER BY would
+  // be charged for the whole graph's memory on each of its rows.
+  WITH [i IN everyone | [-levels[i], i]] AS ranks
+  WITH ranks, [side IN [ranks[..split], ranks[split..]] |
+    reduce(search = {pool: side, room: toInteger($max_active)}, turn IN side |
+      CASE WHEN size(search.pool) = 0 THEN search ELSE COLLECT {
+        WITH search.pool[size(search.pool) / 2] AS pivot
+        WITH pivot, search.room - size([rank IN search.pool WHERE rank <= pivot]) AS room
+        RETURN CASE WHEN room >= 0
+          THEN {pool: [rank IN search.pool WHERE rank > pivot], room: room, last: pivot}
+          ELSE search {.room, .last, pool: [rank IN search.pool WHERE rank < pivot]} END
+      }[0] END
+    ).last
+  ] AS last
+
+  // An edge is worth 1 / sqrt(degree * degree): one root on leaving, the other on arriving.
+  WITH [i IN everyone | CASE WHEN ranks[i] <= last[toInteger(i >= split)]
+    THEN levels[i] / sqrt(size(neighbours[i])) ELSE 0.0 END] AS sent
+  RETURN [i IN everyone | start[i] + (1 - $leak) * levels[i] + $spread *
+    reduce(total = 0.0, j IN neighbours[i] | total + sent[j]) / sqrt(size(neighbours[i]))]
+}[0]) AS levels
+
+UNWIND range(0, split - 1) AS p
+WITH target, nodes[p] AS product, sum(levels[p]) AS score
+WHERE score > 0 AND NOT EXISTS { (target)-[:PURCHASED|SEEN]->(product) }
+RETURN product.id AS product, score
+ORDER BY score DESC, product
+LIMIT toInteger($n);

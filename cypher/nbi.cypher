@@ -1,0 +1,22 @@
+// Network-based inference: owned products send a resource to their consumers, who pass it on.
+// :param {consumer: 'C042', n: 10, beta: 0}
+//
+// One MATCH never uses a relationship twice, so each hop has a MATCH of its own. DISTINCT makes
+// parallel relationships count as one edge.
+MATCH (target:Consumer {id: $consumer})-[:PURCHASED]->(owned:Product)
+
+// An owned product starts with degree ^ beta, and splits it evenly among its consumers.
+MATCH (owned)<-[:PURCHASED]-(peer:Consumer)
+WITH target, owned, collect(DISTINCT peer) AS peers
+UNWIND peers AS peer
+WITH target, peer, sum(size(peers) ^ ($beta - 1.0)) AS resource
+
+// Each consumer splits what arrived evenly among their products.
+MATCH (peer)-[:PURCHASED]->(product:Product)
+WITH target, peer, resource, collect(DISTINCT product) AS products
+UNWIND products AS product
+WITH target, product, sum(resource / size(products)) AS score
+WHERE NOT EXISTS { (target)-[:PURCHASED|SEEN]->(product) }
+RETURN product.id AS product, score
+ORDER BY score DESC, product
+LIMIT toInteger($n);

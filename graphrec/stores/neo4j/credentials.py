@@ -1,0 +1,75 @@
+"""The address and the login, from the environment or a file, and never from an argument."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from graphrec.errors import StoreError, UsageError
+from graphrec.options.neo4j import Neo4jOptions
+
+SCHEMES = tuple(f"{name}{tls}://" for name in ("neo4j", "bolt") for tls in ("", "+s", "+ssc"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Credentials:
+    uri: str
+    username: str
+    password: str | None = field(repr=False)
+    database: str | None
+    """None is the user's home database."""
+
+    @classmethod
+    def find(cls, uri: str | None, options: Neo4jOptions) -> Self:
+        variables = _variables(options)
+        uri = variables.get("NEO4J_URI") if uri is None else uri
+        # A faulty URI may hold a password, so these messages do not repeat it.
+        if not uri:
+            raise UsageError("name a Neo4j URI, such as neo4j://localhost, or set NEO4J_URI.")
+        if "@" in uri or "?" in uri:
+            raise UsageError(
+                "a Neo4j URI holds only a host and a port. "
+                "Put the login in NEO4J_USERNAME and NEO4J_PASSWORD, or in an --env-file."
+            )
+        if not uri.lower().startswith(SCHEMES):
+            raise UsageError("a Neo4j URI starts with neo4j://, neo4j+s:// or bolt://.")
+        return cls(
+            uri=uri,
+            username=variables.get("NEO4J_USERNAME", "neo4j"),
+            password=variables.get("NEO4J_PASSWORD"),
+            database=variables.get("NEO4J_DATABASE"),
+        )
+
+
+def default_uri(options: Neo4jOptions) -> str | None:
+    """NEO4J_URI, from the options' file or else from the environment."""
+    return _variables(options).get("NEO4J_URI")
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """A small file that an option names, as Windows or any other system saves it."""
+    try:
+        content = Path(path).read_bytes()
+        return content.decode(
+            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        )
+    except OSError as error:
+        raise StoreError(f"cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise StoreError(f"cannot read {path}: it is not UTF-8 text.") from None
+
+
+def _variables(options: Neo4jOptions) -> dict[str, str]:
+    variables: dict[str, str | None] = dict(os.environ)
+    if options.env_file is not None:
+        from io import StringIO
+
+        from dotenv import dotenv_values
+
+        # Without interpolation, a dollar sign in a password stays one.
+        text = StringIO(read_text(options.env_file))
+        in_file = dotenv_values(stream=text, interpolate=False)
+        if not any(name.startswith("NEO4J_") for name in in_file):
+            raise StoreError(f"{options.env_file} sets neither NEO4J_URI nor NEO4J_PASSWORD.")
+        variables |= in_file
+    return {name: value for name, value in variables.items() if value}

@@ -1,0 +1,163 @@
+"""The one node that holds a store's state, and the lease that admits one writer at a time."""
+
+import json
+import logging
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, fields
+from threading import Event, Thread
+from typing import Any
+
+from graphrec.errors import StoreError
+from graphrec.stores.neo4j.connection import BatchTooLargeError, Connection, Record, Run
+from graphrec.stores.neo4j.queries import internal
+from graphrec.stores.state import Publication, State
+
+FORMAT = 1
+LEASE_SECONDS = 6
+"""How long a killed writer keeps others out. A live one renews its lease well before."""
+PATIENCE_SECONDS = 3600
+BATCH_ROWS = 20_000
+
+log = logging.getLogger("graphrec")
+
+_AS_JSON = "schema", "own_schema", "reading", "publications"
+
+
+def read_state(connection: Connection) -> State:
+    """The marker's state, or a new one if the database has no marker."""
+    records = connection.read(internal("marker-read"))
+    if not records:
+        return State()
+    marker = records[0]["marker"]
+    if (version := marker.get("format_version")) != FORMAT:
+        raise StoreError(
+            f"the database has graphrec's format version {version}, and this release knows only "
+            f"version {FORMAT}. Upgrade graphrec."
+        )
+    try:
+        values = {field.name: marker[field.name] for field in fields(State) if field.name in marker}
+        values |= {name: json.loads(values[name]) for name in _AS_JSON}
+        runs = values["publications"].items()
+        values["publications"] = {scope: Publication(**run) for scope, run in runs}
+        return State(**values)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise StoreError(
+            "the database's (:Graphrec) node is damaged. Restore it from a backup."
+        ) from None
+
+
+class Writer:
+    """Writes that commit only while the lease is held."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._name = secrets.token_hex(8)
+        self._rows = BATCH_ROWS
+
+    @contextmanager
+    def lease(self) -> Iterator[State]:
+        """Wait for any other writer to end, and yield the state as it left it."""
+        read_state(self.connection)  # A format from the future must not be written to.
+        self.connection.constrain(internal("marker-constraint"))
+        self._take()
+        done = Event()
+        Thread(target=self._keep_alive, args=[done], daemon=True).start()
+        try:
+            yield read_state(self.connection)
+        finally:
+            done.set()
+            if not self.connection.lost:
+                with suppress(StoreError):
+                    self.connection.write(lambda run: self._renew(run, None))
+
+    def save(self, state: State, **more: Any) -> None:
+        self.run(internal("marker-write"), properties=_properties(state) | more)
+
+    def run(self, cypher: str, /, expect: int | None = None, **parameters: Any) -> list[Record]:
+        """One transaction. It is rolled back unless it reports `expect` rows as written."""
+
+        def work(run: Run) -> list[Record]:
+            records = run(cypher, parameters)
+            if not self._renew(run, LEASE_SECONDS * 1000):
+                raise StoreError("another writer took over the database. Run the command again.")
+            if expect is not None and records[0]["written"] != expect:
+                raise StoreError(
+                    "the graph was changed from outside in mid-write. Run the command again."
+                )
+            return records
+
+        return self.connection.write(work)
+
+    def write_rows(
+        self,
+        cypher: str,
+        count: int,
+        parameters: Callable[[slice], Mapping[str, Any]],
+        *,
+        edges_a_row: int = 1,
+        advance: Callable[[float], None] | None = None,
+    ) -> None:
+        """Write `count` rows, in batches that shrink until the server has the memory for them."""
+        done = 0
+        while done < count:
+            rows = min(max(self._rows // edges_a_row, 1), count - done)
+            with self._shrinking(rows, edges_a_row):
+                self.run(cypher, rows, **parameters(slice(done, done + rows)))
+                done += rows
+                if advance:
+                    advance(rows)
+
+    def repeat(self, cypher: str, /, **parameters: Any) -> int:
+        """Run a query that takes `$limit` until it has nothing left to do."""
+        total = 0
+        while True:
+            with self._shrinking(self._rows):
+                written: int = self.run(cypher, limit=self._rows, **parameters)[0]["written"]
+                total += written
+                if written < self._rows:
+                    return total
+
+    @contextmanager
+    def _shrinking(self, rows: int, edges_a_row: int = 1) -> Iterator[None]:
+        try:
+            yield
+        except BatchTooLargeError:
+            if rows == 1:
+                raise
+            self._rows = rows // 2 * edges_a_row
+
+    def _take(self) -> None:
+        parameters = {
+            "writer": self._name,
+            "milliseconds": LEASE_SECONDS * 1000,
+            "properties": _properties(State()),
+        }
+        start, told = time.monotonic(), False
+        while not self.connection.write(lambda run: run(internal("lease-take"), parameters))[0][
+            "held"
+        ]:
+            if time.monotonic() - start > PATIENCE_SECONDS:
+                raise StoreError("another graphrec has been writing to the database for an hour.")
+            if not told:
+                log.info("Waiting for another writer to finish, or for its lease to run out.")
+                told = True
+            time.sleep(0.25)
+
+    def _renew(self, run: Run, milliseconds: int | None) -> bool:
+        parameters = {"writer": self._name, "milliseconds": milliseconds}
+        return bool(run(internal("lease-renew"), parameters)[0]["held"])
+
+    def _keep_alive(self, done: Event) -> None:
+        while not done.wait(LEASE_SECONDS / 4):
+            # If this fails, so will the writer's next transaction, which reports it.
+            with suppress(StoreError):
+                self.connection.write(lambda run: self._renew(run, LEASE_SECONDS * 1000))
+
+
+def _properties(state: State) -> dict[str, Any]:
+    values = asdict(state)
+    texts = {name: json.dumps(values[name], sort_keys=True) for name in _AS_JSON}
+    return {"format_version": FORMAT, **values, **texts}

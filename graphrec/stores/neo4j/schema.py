@@ -1,0 +1,89 @@
+"""The names under which a graph lives in the database."""
+
+import re
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from graphrec.errors import UsageError
+from graphrec.options.neo4j import Neo4jOptions
+from graphrec.stores.neo4j.credentials import read_text
+from graphrec.stores.state import LOADED, State
+
+MARK = "graphrec"
+"""The property on all that graphrec creates, and the prefix of its bookkeeping properties."""
+
+# Cypher reads the six characters \u0060 as a backtick even within a quoted name.
+_UNQUOTABLE = re.compile(r"[\\\x00-\x1f]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schema:
+    consumer_label: str = "Consumer"
+    consumer_key: str = "id"
+    product_label: str = "Product"
+    product_key: str = "id"
+    relationship: str = "PURCHASED"
+    weight_property: str = "weight"
+    time_property: str | None = None
+    name_property: str | None = None
+    query: str | None = None
+    """The Cypher itself."""
+    own: bool = True
+    """Whether the graph is the user's own, as opposed to one that `load` built."""
+
+    @property
+    def scope(self) -> str:
+        return f"own:{self.consumer_label}" if self.own else LOADED
+
+    @property
+    def pattern(self) -> str:
+        return f"(:{self.consumer_label})-[:{self.relationship}]->(:{self.product_label})"
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+def given_names(options: Neo4jOptions) -> dict[str, Any]:
+    """The fields of `Schema` that the options set."""
+    names = {field.name: getattr(options, field.name, None) for field in fields(Schema)}
+    query = names.pop("query")
+    given = {option: name for option, name in names.items() if name is not None}
+    for option, name in given.items():
+        if not name.strip() or _UNQUOTABLE.search(name):
+            raise UsageError(
+                f"{flag(option)} needs a name without backslashes or control characters."
+            )
+    return given if query is None else given | {"query": read_text(query)}
+
+
+def schema_to_read(given: dict[str, Any], state: State) -> Schema:
+    """The loaded graph, unless the names given describe another."""
+    if state.schema and given.items() <= state.schema.items():
+        return Schema(**state.schema)
+    return Schema(**(given or state.own_schema or {}))
+
+
+def schema_to_load(given: dict[str, Any], state: State, *, replace: bool) -> Schema:
+    """Where a load writes. Only one that replaces the graph may move it."""
+    for option in given.keys() & {"weight_property", "time_property", "name_property", "query"}:
+        raise UsageError(f"{flag(option)} describes a graph of your own, and load builds another.")
+    known = state.schema or {}
+    for option, name in given.items():
+        if known and not replace and name != known[option]:
+            raise UsageError(
+                f"the graph was loaded with {flag(option)} {known[option]}. "
+                "Leave the option out, or start afresh with --replace."
+            )
+    schema = Schema(**{"own": False, **known, **given})
+    if len({schema.consumer_label, schema.product_label, "Graphrec"}) < 3:
+        raise UsageError("consumers and products each need a label of their own, not Graphrec.")
+    if schema.relationship in {"SEEN", "RECOMMENDED", "SIMILAR_TO"}:
+        raise UsageError(f"--relationship cannot be {schema.relationship}, which has another use.")
+    keys = schema.consumer_key, schema.product_key
+    if schema.product_key == "name" or any(key.startswith(MARK) for key in keys):
+        raise UsageError(f"a key cannot start with {MARK}, nor can a product's key be name.")
+    return schema
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

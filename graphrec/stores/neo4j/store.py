@@ -1,0 +1,106 @@
+"""The store contract, on a Neo4j database."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from graphrec.errors import UsageError
+from graphrec.graph import Graph
+from graphrec.options.neo4j import Neo4jOptions
+from graphrec.stores.contract import Changes, Confirm, Results, Store
+from graphrec.stores.delivery import Delivery
+from graphrec.stores.neo4j import erasing, exporting, loading, publishing
+from graphrec.stores.neo4j.connection import Connection, Record
+from graphrec.stores.neo4j.credentials import Credentials
+from graphrec.stores.neo4j.marker import Writer, read_state
+from graphrec.stores.neo4j.nodes import Nodes
+from graphrec.stores.neo4j.queries import public_query
+from graphrec.stores.neo4j.schema import Schema, given_names, schema_to_read
+from graphrec.stores.state import Publication, State
+
+
+class Neo4jStore(Store):
+    """The graph that `load` built, or with other names among the options, one of the user's own."""
+
+    def __init__(self, uri: str | None, options: Neo4jOptions) -> None:
+        self._names = given_names(options)
+        self._connection = Connection(Credentials.find(uri, options))
+        self._writer = Writer(self._connection)
+        self._exported: set[str | None] = set()
+
+    @property
+    def schema(self) -> Schema:
+        return self._schema(self._state())
+
+    def graph(self, *, min_weight: float | None = None) -> Graph:
+        state = self._state()
+        schema = self._schema(state)
+        if schema.own and not self._names and (last := state.publications.get(schema.scope)):
+            # The graph is the one that was last published to, so it is read in the same way.
+            min_weight = last.min_weight if min_weight is None else min_weight
+        graph = exporting.export(self._connection, schema, state, min_weight)
+        self._exported.add(graph.revision)
+        return graph
+
+    def query(
+        self, name: str, /, min_weight: float | None = None, **parameters: Any
+    ) -> list[Record]:
+        """Run one of the queries in cypher/ under this store's names."""
+        return self._connection.read(public_query(name, self.schema, min_weight), **parameters)
+
+    def consumer_keys(self) -> dict[str, Any]:
+        """What `$consumer` must be for each id: in some graphs, a number."""
+        return {id: key for id, (_, key) in Nodes.of(self._connection, self.schema).by_id.items()}
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _schema(self, state: State) -> Schema:
+        return schema_to_read(self._names, state)
+
+    def _scope(self, state: State) -> str:
+        return self._schema(state).scope
+
+    def _state(self) -> State:
+        return read_state(self._connection)
+
+    @contextmanager
+    def _writing(self) -> Iterator[State]:
+        with self._writer.lease() as state:
+            exporting.require_finished(self._schema(state), state)
+            yield state
+
+    def _is_current(self, graph: Graph, state: State) -> bool:
+        if not self._schema(state).own:
+            return super()._is_current(graph, state)
+        # A shop's own graph may never stand still, so an export made just now has to do.
+        if graph.revision is None or graph.revision in self._exported:
+            return graph.revision is not None
+        return graph.revision == self.graph(min_weight=graph.account.get("min_weight")).revision
+
+    def _load(self, delivery: Delivery, replace: bool, confirm: Confirm | None) -> Changes:
+        return loading.load(self._connection, self._names, delivery, replace, confirm)
+
+    def _publish(
+        self, state: State, graph: Graph, results: Callable[[Iterable[str]], Results]
+    ) -> Publication:
+        return publishing.publish(self._writer, state, self._schema(state), graph, results)
+
+    def _published(self, consumers: list[str] | None) -> pd.DataFrame:
+        return publishing.read_lists(self._connection, self.schema, consumers)
+
+    def _forget(self, consumers: list[str]) -> None:
+        if "query" in self._names:
+            raise UsageError(
+                "forget takes no --query. Pass just --consumer-label and --consumer-key."
+            )
+        with self._writer.lease() as state:
+            schema = self._schema(state)
+            if schema == Schema() and not state.own_schema:
+                schema = replace(
+                    schema, own=False
+                )  # Nothing is loaded yet, and this is for when it is.
+            erasing.forget(self._writer, state, schema, consumers)

@@ -1,0 +1,76 @@
+"""What a store remembers besides its graph."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+LOADED = "loaded"
+"""The scope of the graph that `load` builds. Each graph of the user's own has another."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Publication:
+    """One run of `publish`."""
+
+    algorithm: str
+    parameters: dict[str, Any]
+    n: int
+    rules: dict[str, Any]
+    published_at: str
+    """In ISO 8601."""
+    revision: str | None
+    """Of the graph that the model was fitted on, like `fingerprint` and `min_weight`."""
+    fingerprint: str
+    min_weight: float | None
+    finished: bool = False
+    """Whether every list in the store comes from this run."""
+    recommendations: int = 0
+    network_edges: int = 0
+
+
+@dataclass(kw_only=True)
+class State:
+    identity: str = field(default_factory=lambda: secrets.token_hex(8))
+    revision: int = 0
+    """Counts finished changes."""
+    unfinished: str | None = None
+    """The fingerprint of a load that has begun to write and not ended."""
+    schema: dict[str, Any] | None = None
+    """The labels, keys and relationship of the loaded graph."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """The reading options that hold for the next load."""
+    attributes: list[str] = field(default_factory=list)
+    """The columns that catalogues have brought."""
+    salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    forgotten: list[str] = field(default_factory=list)
+    """Salted hashes of erased consumers."""
+    publications: dict[str, Publication] = field(default_factory=dict)
+    """The latest of each scope."""
+    own_schema: dict[str, Any] | None = None
+    """The graph of the user's own that was last published to."""
+
+    @property
+    def revision_name(self) -> str:
+        return f"{self.identity}:{self.revision}"
+
+    def start_afresh(self) -> None:
+        """Drop what belonged to the old graph. Erasures and the rules for publishing last."""
+        self.reading, self.attributes = {}, []
+        if last := self.publications.get(LOADED):
+            self.publications[LOADED] = replace(last, finished=False)
+
+    def forget(self, consumers: Iterable[str], scope: str = LOADED) -> None:
+        hashes = {self._hash(consumer, scope) for consumer in consumers}
+        if not hashes.issubset(self.forgotten):
+            self.forgotten = sorted(hashes.union(self.forgotten))
+            self.revision += scope == LOADED
+
+    def forgotten_among(self, consumers: Iterable[str], scope: str = LOADED) -> list[str]:
+        if not (hashes := set(self.forgotten)):
+            return []
+        return [consumer for consumer in consumers if self._hash(consumer, scope) in hashes]
+
+    def _hash(self, consumer: str, scope: str) -> str:
+        return hashlib.sha256(f"{self.salt}\n{scope}\n{consumer}".encode()).hexdigest()
