@@ -61,12 +61,17 @@ def _fingerprint(events: Events) -> str:
     # The same table under another minimum weight is still the same table.
     rows = (events["standing"].to_numpy() <= Standing.SEEN).astype(np.uint64)
     for name in ("consumer", "product", "order"):
-        column = events[name]
-        rows = pd.util.hash_array(rows ^ _text_hashes(column.cat.categories)[column.cat.codes])
+        _mix(rows, _text_hashes(events[name].cat.categories)[events[name].cat.codes])
     for name in ("weight", "time"):
-        rows = pd.util.hash_array(rows ^ events[name].to_numpy().view(np.uint64))
+        _mix(rows, events[name].to_numpy().view(np.uint64))
     rows.sort()
     return hashlib.sha256(rows.astype("<u8", copy=False).data).hexdigest()
+
+
+def _mix(hashes: NDArray[np.uint64], values: NDArray[np.uint64]) -> None:
+    for at in range(0, len(hashes), _CHUNK):
+        chunk = slice(at, at + _CHUNK)
+        hashes[chunk] = pd.util.hash_array(hashes[chunk] ^ values[chunk])
 
 
 def _text_hashes(texts: "pd.Index[str]") -> NDArray[np.uint64]:

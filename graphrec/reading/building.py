@@ -45,7 +45,12 @@ def read_graph(sources: Sequence[Source], options: ReadOptions, products: Source
             f"{label} has no events: {account['rows_read']:,} rows read, "
             f"{account['rows_skipped']:,} skipped{describe_skipped(account)}."
         )
-    catalogue = pd.DataFrame() if products is None else read_catalogue(products, batches[0].settled)
+    if products is None:
+        # A network that the in-memory store wrote brings its own.
+        brought = (getattr(batch, "catalogue", pd.DataFrame()) for batch in reversed(batches))
+        catalogue = next((table for table in brought if not table.empty), pd.DataFrame())
+    else:
+        catalogue = read_catalogue(products, batches[0].settled)
     graph = Graph.from_events(events, catalogue=_add_names(catalogue, batches), account=account)
     if products is not None and catalogue.index.intersection(graph.products).empty:
         raise DataError(

@@ -17,7 +17,7 @@ import pyarrow.csv
 from graphrec.errors import DataError
 from graphrec.reading import limits
 from graphrec.reading.roles import HEAD_ROWS, Roles
-from graphrec.reading.table import Cells, Column, Faults, text_columns
+from graphrec.reading.table import Cells, Column, Faults, release_memory, text_columns
 from graphrec.reading.vocabulary import TOTAL
 
 # Those that are rarest inside cells come first, and win a tie.
@@ -83,7 +83,7 @@ class DelimitedTable:
             column = columns[position] = Column.of(self.header[position], table[names[position]])
             table = table.drop_columns(names[position])
             blank &= column.blank[column.codes]
-            pa.default_memory_pool().release_unused()
+            release_memory()
         padded = self._separator == " " and any(column.blank.any() for column in columns.values())
         return None if padded or blank.any() else columns
 

@@ -4,10 +4,9 @@ import logging
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeAlias
-
-import pyarrow as pa
 
 from graphrec.errors import DataError
 from graphrec.options.reading import ReadOptions
@@ -17,7 +16,7 @@ from graphrec.reading.batch import Batch
 from graphrec.reading.formats import open_table
 from graphrec.reading.roles import Roles
 from graphrec.reading.rows import Rows
-from graphrec.reading.table import AmbiguityError, quoted
+from graphrec.reading.table import AmbiguityError, quoted, release_memory
 
 Source: TypeAlias = Any
 """A path, a pandas or Polars frame, or a NetworkX graph."""
@@ -47,18 +46,16 @@ def read_batches(sources: Sequence[Source], options: ReadOptions) -> list[Batch]
                 batches[at] = read_network(source, options)
             else:
                 roles = Roles.of_events(options, columns.chosen)
-                rows = Rows.load(open_table(source, roles, options), roles)
-                columns.add(rows)
-                try:
-                    batches[at] = rows.interpret(options)
-                except AmbiguityError:
-                    undecided[at] = rows
-                del rows
-                pa.default_memory_pool().release_unused()
+                undecided[at] = Rows.load(open_table(source, roles, options), roles)
+                columns.add(undecided[at])
+                with suppress(AmbiguityError):
+                    batches[at] = undecided[at].interpret(options)
+                    del undecided[at]
             advance(1)
     settled = [batch.settled for batch in batches.values()]
     for at, rows in undecided.items():
         batches[at] = _follow(rows, options, settled)
+    release_memory()
     for at in sorted(batches):
         _log.info("%s", printable(_describe(batches[at])))
     return [batches[at] for at in sorted(batches)]

@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphrec.errors import DataError
-from graphrec.events import Standing, make_events
+from graphrec.events import Events, Standing, make_events
 from graphrec.options.reading import ReadOptions
 from graphrec.reading.batch import Batch, make_batch
 from graphrec.reading.ids import as_option, commonest, find_spoiled, read_texts, refuse_placeholder
 from graphrec.reading.limits import MAX_WEIGHT
 from graphrec.reading.numbers import Numbers, read_numbers
 from graphrec.reading.orders import Orders
-from graphrec.reading.table import Mask, Selection
+from graphrec.reading.table import Mask, Selection, release_memory
 from graphrec.reading.times import ANY_SECONDS, NAT, Times, add_time_of_day, read_times
 from graphrec.reading.vocabulary import PLACEHOLDER, TOTAL
 
@@ -45,10 +45,27 @@ class Interpretation:
         if faults.count and not self.options.skip_bad_rows:
             raise DataError(f"{faults.first}. Fix the row, or pass --skip-bad-rows.")
         self.skipped["unreadable"] = faults.count
+        events, names, empty_weights = self._read()
+        columns = {role: column.name for role, column in self.columns.items()}
+        if not (self.options.layout or self.options.columns):
+            self.settled |= {f"{role}_column": name for role, name in columns.items()}
+        account = {
+            "rows_read": self.size + faults.count,
+            "rows_skipped": self.skipped.total(),
+            "skipped": dict(+self.skipped),
+            "empty_weights": empty_weights if "weight" in columns else 0,
+            "columns": columns,
+        }
+        settled = replace(self.options, **self.settled)
+        return make_batch(self.rows.label, events, names=names, settled=settled, account=account)
+
+    def _read(self) -> "tuple[Events, pd.Series[str], int]":
+        """The events, the products' names, and how many events had no weight."""
         consumer, product = self._ids("consumer"), self._ids("product")
         weight, time, order = self._weights(), self._times(), self._order_ids(consumer)
         self._skip("repeated header", self._repeats_header())
         self._skip("total row", self._totals(weight, time))
+        release_memory()
 
         orders = Orders(order.codes)
         consumer, time = orders.fill_consumers(consumer), orders.fill_times(time)
@@ -69,22 +86,7 @@ class Interpretation:
             order=order[useful],
             standing=standing[useful],
         )
-        columns = {role: column.name for role, column in self.columns.items()}
-        if not (self.options.layout or self.options.columns):
-            self.settled |= {f"{role}_column": name for role, name in columns.items()}
-        return make_batch(
-            self.rows.label,
-            events,
-            names=names,
-            settled=replace(self.options, **self.settled),
-            account={
-                "rows_read": self.size + faults.count,
-                "rows_skipped": self.skipped.total(),
-                "skipped": dict(+self.skipped),
-                "empty_weights": int((empty & lasting).sum()) if "weight" in columns else 0,
-                "columns": columns,
-            },
-        )
+        return events, names, int((empty & lasting).sum())
 
     def _judge(
         self, orders: Orders, has_consumer: Mask, has_product: Mask, weight: Numbers
@@ -156,7 +158,7 @@ class Interpretation:
 
     def _times(self) -> Times:
         if "time" not in self.columns:
-            return np.full(self.size, NAT)
+            return np.broadcast_to(NAT, self.size)
         column = self.columns["time"]
         given = self.options.date_format or (ANY_SECONDS if self.options.layout else None)
         times, date_format = read_times(self.rows.cells, column, given)
@@ -215,7 +217,7 @@ class Interpretation:
         )
 
     def _totals(self, weight: Numbers, time: Times) -> Mask:
-        """Undated rows labelled as a total, which lack an id or add up the other rows."""
+        """Undated rows labelled as a total, which lack an id or a weight, or add up the others."""
         consumer, product = self.columns["consumer"], self.columns["product"]
         labelled = np.zeros(self.size, bool)
         for column in (consumer, product):
@@ -225,5 +227,7 @@ class Interpretation:
         lone = product.blank[product.codes]
         if "order" not in self.columns:
             lone |= consumer.blank[consumer.codes]
+        if self.columns.keys() & {"weight", "time"}:
+            lone |= np.isnan(weight)
         adds_up = np.isclose(weight, np.nansum(weight[~labelled])) & (np.sum(~labelled) > 1)
         return np.asarray(labelled & np.isnat(time) & (lone | adds_up))

@@ -51,9 +51,16 @@ class Roles:
         for at in [*wide, *range(wide[0] if wide else 0)]:
             # Below the top of the table, "Consumer, Book, 2" is more likely data than a header.
             suspect = at > wide[0] and (self.positions or any(map(_FIGURE.fullmatch, rows[at])))
-            if not suspect and self.is_header(rows[at]):
+            if not suspect and self.is_header(rows[at]) and self._fits_positions(rows[at]):
                 return at
         return None
+
+    def _fits_positions(self, row: Sequence[str]) -> bool:
+        """Where the columns are given by position, a header names an id in one of their places."""
+        others = [at for at, role in enumerate(self.positions) if role not in self.required]
+        return not self.positions or any(
+            self._best(role, row[: len(self.positions)], others) for role in self.required
+        )
 
     def find_header(self, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
         """How many of the leading rows come before the data, and the columns' names."""

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 from typing import Any, Protocol, Self
@@ -65,7 +66,8 @@ class Column:
         column = cls.of(name, to_arrow(cells))
         if column.is_number:
             return column
-        return replace(column, floats=frozenset(spell(c) for c in cells if isinstance(c, float)))
+        floats = (cell for cell in cells if isinstance(cell, float | np.floating | Decimal))
+        return replace(column, floats=frozenset(map(spell, floats)))
 
     @property
     def is_number(self) -> bool:
@@ -162,6 +164,11 @@ class Table(Protocol):
         """Read columns by position. A row may stop short of those that are optional."""
 
 
+def release_memory() -> None:
+    """Arrow keeps what it frees for itself, where numpy cannot use it."""
+    pa.default_memory_pool().release_unused()
+
+
 def quoted(text: str, limit: int = 60) -> str:
     """A user's text, made fit for a one-line message."""
     return f'"{printable(text if len(text) <= limit else text[:limit] + "...")}"'
@@ -206,6 +213,8 @@ def spell(cell: Any) -> str:
             return _spell_float(cell)
         case bool():
             return str(cell).lower()
+        case bytes():
+            return cell.decode()
         case datetime() if cell.tzinfo:
             return cell.astimezone(UTC).isoformat()
         case list() | dict():

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from graphrec.errors import DataError
+from graphrec.options.reading import ReadOptions
+from graphrec.reading import read, read_catalogue, read_ids
+from tests.reading.helpers import refusal, workbook
+
+
+def test_attributes_are_numbers_only_where_plainly_so(save):
+    path = save(
+        "id;name;kind;stock;price;code;size;barcode\n"
+        "7.0;1984;Book;0;1,5;007;10;12345678901234567\n"
+        "007;2001;Film;;1.200,5;8;XL;1\n"
+    )
+    expected = {
+        "name": ["2001", "1984"],
+        "kind": ["Film", "Book"],
+        "stock": [np.nan, 0],
+        "price": [1200.5, 1.5],
+        "code": ["8", "007"],
+        "size": ["XL", "10"],
+        "barcode": ["1", "12345678901234567"],
+    }
+    catalogue = read_catalogue(path, ReadOptions(missing=("0",)))
+    pd.testing.assert_frame_equal(catalogue, pd.DataFrame(expected, ["007", "7"]))
+
+
+def test_a_frame_keeps_its_meaning():
+    frame = pd.DataFrame({"sku": [1, 2], "price": [1e-7, 1.234], "live": [True, False]})
+    assert read_catalogue(frame.set_index("sku")).to_dict("list") == {
+        "price": [1e-7, 1.234],
+        "live": ["true", "false"],
+    }
+
+
+def test_orders_serve_as_a_catalogue_and_bring_nothing_personal(save):
+    rows = "#1,a@b.co,Ann,1,Tea,Drinks\n#2,a@b.co,Ann,1,Tee,Food\n#3,a@b.co,Ann,1,Tea,Food\n"
+    path = save("Name,Email,Billing Name,Lineitem sku,Lineitem name,Category\n" + rows)
+    assert read_catalogue(path).to_dict("index") == {"1": {"name": "Tea", "Category": "Food"}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1::Amélie, Le (2001)::Comedy|Romance\n2::Book::Drama\n".encode("latin-1"),
+        'movieId,title,genres\n1,"Amélie, Le (2001)",Comedy|Romance\n',
+    ],
+)
+def test_movielens_catalogues(save, content):
+    catalogue = read_catalogue(save(content), ReadOptions(layout="movielens"))
+    assert catalogue.loc["1"].to_dict() == {"name": "Amélie, Le (2001)", "genres": "Comedy|Romance"}
+
+
+def test_the_key_follows_the_orders_or_is_named(save):
+    products = save("product_id,sku,title\n1,T-1,Tea\n")
+    assert read(save("user,sku\na,T-1"), products=products).names.tolist() == ["Tea"]
+    orders = save("user,item\na,T-1")
+    assert "--products-id-column" in refusal(orders, products=products)
+    assert "none of the products" in refusal(
+        orders, products=products, products_id_column="product_id"
+    )
+    assert read(orders, products=products, products_id_column="sku").names.tolist() == ["Tea"]
+
+
+def test_orders_and_catalogue_in_one_workbook(save):
+    path = save(workbook(Orders=[["user", "sku"], ["a", 1]], Stock=[["sku", "name"], [1, "Tea"]]))
+    assert "--products-sheet" in refusal(path, products=path)
+    assert read(path, products=path, products_sheet="Stock").names.tolist() == ["Tea"]
+
+
+@pytest.mark.parametrize(
+    "content", ["", "sku,name\n", "a,b\n1,2\n", "sku,name\n1,Tea, green\n", "sku,a,a\n1,2,3"]
+)
+def test_bad_catalogues(save, content):
+    path = save(content)
+    with pytest.raises(DataError, match=path.name):
+        read_catalogue(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_id_lists(save, encoding):
+    path = save('007\r\n\r\n 42.0 \r\n"12"" pan"\rCafé, crème\n"a",\n007', encoding=encoding)
+    assert read_ids(path) == ["007", "42", '12" pan', "Café, crème", "a"]
+    assert read_ids(save("", encoding=encoding)) == []
