@@ -40,7 +40,6 @@ def verify(
     import pandas as pd
 
     from graphrec.algorithms import make_algorithms
-    from graphrec.verification import verify_graph, verify_neo4j
 
     if param and not algorithm:
         raise UsageError("-p needs -a, to say whose parameter it is.")
@@ -48,6 +47,7 @@ def verify(
     with destination(to, [*source, origin.products], ("csv", "json")) as out:
         if uri := uri_of(source, origin):
             from graphrec.stores import open_store
+            from graphrec.verification.in_neo4j import verify_neo4j
 
             with open_store(uri, **asdict(origin.database)) as store:
                 min_weight = origin.reading.min_weight
@@ -55,6 +55,8 @@ def verify(
                     store, chosen, sample=sample, seed=seed, min_weight=min_weight
                 )
         else:
+            from graphrec.verification.in_networkx import verify_graph
+
             graph, saved = open_source(source, origin)
             report = verify_graph(
                 graph, chosen or ([saved] if saved else []), sample=sample, seed=seed

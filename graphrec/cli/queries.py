@@ -159,7 +159,7 @@ def network(
     with destination(to, _inputs(source, origin, rules), ("graphml", *TABLE_FORMATS)) as out:
         model = open_model(source, origin, choice)
         if out.path and out.format == "graphml":
-            from graphrec.graphml import write_graphml
+            from graphrec.stores.bipartite import write_graphml
 
             write_graphml(model.network(n, **rules.arguments()), out.path)
         else:
