@@ -12,17 +12,18 @@ from typing import TYPE_CHECKING
 from graphrec.errors import DataError, GraphrecError, StoreError, UnknownIdError, UsageError
 
 if TYPE_CHECKING:
-    from graphrec.fitting import fit
     from graphrec.graph import Graph
     from graphrec.model import Explanation, Model, load_model
     from graphrec.reading import read
     from graphrec.stores import open_store
+    from graphrec.verbs import evaluate, fit
 
 _HOMES = {
     "Explanation": "model",
     "Graph": "graph",
     "Model": "model",
-    "fit": "fitting",
+    "evaluate": "verbs",
+    "fit": "verbs",
     "load_model": "model",
     "open_store": "stores",
     "read": "reading",
@@ -37,6 +38,7 @@ __all__ = [
     "StoreError",
     "UnknownIdError",
     "UsageError",
+    "evaluate",
     "fit",
     "load_model",
     "open_store",

@@ -36,6 +36,8 @@ ALGORITHMS = {algorithm.name: algorithm for algorithm in _CLASSES}
 
 
 def make_algorithm(name: str, parameters: Mapping[str, object]) -> Algorithm:
+    """For `auto`, this is the algorithm that its search starts from."""
+    name = Diffusion.name if name == AUTO else name
     if name not in ALGORITHMS:
         valid = ", ".join([AUTO, *ALGORITHMS])
         raise UsageError(f'unknown algorithm "{name}". The algorithms are: {valid}.')
@@ -61,11 +63,14 @@ def describe_algorithms() -> list[dict[str, Any]]:
     ]
 
 
-def make_algorithms(names: Iterable[str], parameters: Mapping[str, object]) -> list[Algorithm]:
-    """Several at once. Each takes the parameters that it has, and all must be taken by one."""
+def share_out(names: Iterable[str], parameters: Mapping[str, object]) -> dict[str, dict[str, Any]]:
+    """The parameters that each algorithm has, checked. Every one must be taken by at least one."""
     given = {key.replace("-", "_"): value for key, value in parameters.items()}
-    kinds = [type(make_algorithm(name, {})) for name in names]
-    for key in given:
-        if kinds and not any(key in kind.model_fields for kind in kinds):
-            kinds[0].of({key: given[key]})
-    return [kind.of({k: v for k, v in given.items() if k in kind.model_fields}) for kind in kinds]
+    shares = {
+        name: {key: given[key] for key in make_algorithm(name, {}).parameters() if key in given}
+        for name in names
+    }
+    untaken = {k: v for k, v in given.items() if not any(k in each for each in shares.values())}
+    for name, share in shares.items():
+        make_algorithm(name, share | untaken)
+    return shares

@@ -29,11 +29,20 @@ Optional = Annotated[Positive | None, OrNone]
 
 
 class Span(NamedTuple):
-    """The range in which tuning looks for a parameter."""
+    """The range in which tuning looks for a parameter. It starts from, and leans to, the middle."""
 
     low: float
     high: float
     log: bool = False
+    whole: bool = False
+    timed: bool = False
+    """Whether the parameter means nothing without times."""
+    half_life: bool = False
+    """Whether the range is in multiples of the time that the data covers."""
+
+
+def half_lives(low: float, high: float) -> Span:
+    return Span(low, high, log=True, timed=True, half_life=True)
 
 
 @dataclass(frozen=True, eq=False)

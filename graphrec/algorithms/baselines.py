@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from graphrec.algorithms.base import Algorithm, Limit, Optional, Query, Scorer, Span
+from graphrec.algorithms.base import Algorithm, Limit, Optional, Query, Scorer, Span, half_lives
 from graphrec.algorithms.round_trip import RoundTrip
 from graphrec.algorithms.weighting import (
     faded_degrees,
@@ -24,7 +24,7 @@ class Popular(Algorithm):
     """The products with the most buyers: the baseline that any other method has to beat."""
 
     name = "popular"
-    spans: ClassVar = {"half_life": Span(1, 1000, log=True)}
+    spans: ClassVar = {"half_life": half_lives(0.002, 2)}
 
     half_life: Optional = Field(None, description="Days in which an edge loses half its strength.")
 
@@ -46,7 +46,7 @@ class UserCf(Algorithm):
     """What similar consumers bought, weighted by their cosine (Breese et al. 1998)."""
 
     name = "user-cf"
-    spans: ClassVar = {"neighbours": Span(10, 1000, log=True)}
+    spans: ClassVar = {"neighbours": Span(10, 1000, log=True, whole=True)}
     pruning: ClassVar = {"neighbours": 200}
 
     neighbours: Limit = Field(None, description="Listen only to the most similar consumers.")

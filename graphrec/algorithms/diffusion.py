@@ -1,39 +1,110 @@
-"""The flagship: round trips that fade with time, sharpened, with a popularity prior."""
+"""The flagship: two round trips that know what is selling now."""
 
+from typing import Any, ClassVar
 
+import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
-from graphrec.algorithms.base import Algorithm, Exponent, Optional, Scorer
-from graphrec.algorithms.weighting import fade, faded_degrees, power, to_consumers, to_products
-from graphrec.engine.hop import scaled
+from graphrec.algorithms.base import (
+    Algorithm,
+    Count,
+    Exponent,
+    Limit,
+    Optional,
+    Query,
+    Scorer,
+    Span,
+    half_lives,
+)
+from graphrec.algorithms.weighting import fade, faded_degrees, normalized, power
+from graphrec.engine.activation import Scores
+from graphrec.engine.hop import Floats, Hop, reweighted, scaled
 from graphrec.engine.trip import Trip
 from graphrec.graph import Graph
 
 
 class Diffusion(Algorithm):
-    """The most accurate method: a round trip that fades with time, with a popularity prior."""
+    """The most accurate method: a sharpened round trip that follows trends. `auto` tunes it.
+
+        B  = Aᵀ · Kc^-consumer · (A, faded)
+        y1 = (a, faded) · (Kp + shrink)^-source · B
+        y2 = y1 · Kp^-1 · B / gain
+        s  = (y1 + sharpen · y2) · D / sum(y1 · D)  +  prior · recent / sum(recent)
+        D  = Kp^-target · momentum^trend
+
+    The second trip finds what everyone near the consumer buys, and a negative `sharpen` takes that
+    out. `gain` is what a trip multiplies the degrees' sum by, so that y2 is about as large as y1.
+    """
 
     name = "diffusion"
+    spans: ClassVar = {
+        "source": Span(0, 1.2),
+        "consumer": Span(0.15, 1.15),
+        "target": Span(-0.25, 0.75),
+        "sharpen": Span(-1.1, 0.3),
+        "shrink": Span(0.1, 100, log=True),
+        "prior": Span(0.0025, 1, log=True),
+        "trend": Span(-0.45, 1.05, timed=True),
+        "half_life": half_lives(0.011, 4.5),
+        "history_half_life": half_lives(0.03, 12),
+        "trend_half_life": half_lives(0.003, 0.45),
+    }
+    pruning: ClassVar = {"neighbours": 500}
+    floor = 0.05
 
-    source: Exponent = 0.6
-    consumer: Exponent = 0.7
-    target: Exponent = 0.2
-    prior: float = Field(0.05, ge=0)
-    half_life: Optional = None
+    source: Exponent = Field(0.6, description="Discount an owned product by its degree.")
+    consumer: Exponent = Field(0.65, description="Discount another consumer by their degree.")
+    target: Exponent = Field(0.2, description="Discount a candidate by its degree.")
+    sharpen: Exponent = Field(-0.4, description="The second trip's share. Below 0 it sharpens.")
+    shrink: float = Field(3, ge=0, description="Added to an owned product's degree.")
+    prior: float = Field(0.05, ge=0, description="The weight of recent popularity.")
+    trend: Exponent = Field(0.3, description="Lift products whose edges are mostly recent.")
+    half_life: Optional = Field(180, description="Days in which others' edges fade by half.")
+    history_half_life: Optional = Field(365, description="The same for the consumer's own edges.")
+    trend_half_life: Optional = Field(30, description="The same for prior and trend.")
+    neighbours: Limit = Field(None, description="Keep only each product's strongest edges.")
+    max_active: Count = Field(100, description="With neighbours: products on the second trip.")
 
     def fit(self, graph: Graph) -> Scorer:
-        trip = Trip(
-            to_consumers(graph, self.consumer, self.source),
-            to_products(graph, 0, self.target, fade(graph.ages, self.half_life)),
-        )
-        mass = trip.out.by_source @ trip.back.by_source.sum(axis=1)
-        degrees = faded_degrees(graph, self.half_life)
+        degrees, recent = graph.product_degrees, faded_degrees(graph, self.trend_half_life)
+        by_source = power(degrees + self.shrink, -self.source)
+        by_target = power(degrees, -self.target) * _momentum(recent, degrees) ** self.trend
+        faded = reweighted(graph.weights, fade(graph.ages, self.half_life))
+        out = Hop(scaled(normalized(graph, self.consumer, 0), columns=by_source)).reversed
+        trip = Trip(out, Hop(scaled(faded, columns=by_target)), self.neighbours)
+
+        gain = power(graph.consumer_degrees, 1 - self.consumer) @ faded.sum(axis=1) / faded.nnz
+        # The second trip reuses the first one's hops, so their factors are undone between the two.
+        turn = Hop.diagonal(self.sharpen / (gain * degrees * by_source * by_target))
+        total = out.by_source @ (faded @ by_target)
+
+        def seed(query: Query) -> csr_array:
+            history = reweighted(query.weights, fade(query.ages, self.history_half_life))
+            return scaled(history, rows=power(history @ total, -1))
+
+        def walk(start: Any, query: Query) -> Scores:
+            if not self.sharpen:
+                return trip.scores(start)
+            if self.neighbours is None:
+                return trip.scores(trip.scores(start).activation().hop(turn, plus=start))
+            first = start.push(trip.network_for(start), keep=self.max_active)
+            return trip.scores(first.push(turn, plus=start))
+
         return Scorer(
-            seed=lambda q: scaled(q.pattern, rows=power(q.pattern @ mass, -1)),
-            walk=lambda start, _: trip.scores(start),
-            linear=True,
-            dense_hops=1,
+            seed=seed,
+            walk=walk,
+            peers=lambda start, _: start.hop(out),
+            linear=self.neighbours is None or not self.sharpen,
+            dense_hops=0 if self.neighbours else 3 if self.sharpen else 1,
+            sparse_cost=3,
             trip=trip,
-            prior=self.prior * degrees / degrees.sum(),
-            popularity=degrees,
+            prior=self.prior * recent / recent.sum(),
+            popularity=recent,
         )
+
+
+def _momentum(recent: Floats, degrees: Any) -> Floats:
+    """The recent share of each product's edges over that of all, as if it had one typical more."""
+    typical = recent.sum() / degrees.sum()
+    return np.asarray((recent / typical + 1) / (degrees + 1))

@@ -44,7 +44,11 @@ class LeakyCapacitor(Algorithm):
     """
 
     name = "leaky-capacitor"
-    spans: ClassVar = {"leak": Span(0.1, 1), "spread": Span(0.1, 1), "iterations": Span(3, 6)}
+    spans: ClassVar = {
+        "leak": Span(0.1, 1),
+        "spread": Span(0.1, 1),
+        "iterations": Span(3, 6, whole=True),
+    }
 
     leak: Share = Field(0.5, description="The share of its activation that a node loses each step.")
     spread: Share = Field(0.4, description="The share that it sends. Above leak, scores diverge.")
@@ -84,7 +88,7 @@ class Hopfield(Algorithm):
     spans: ClassVar = {
         "threshold": Span(0.02, 0.6, log=True),
         "steepness": Span(0.01, 0.3, log=True),
-        "max_active": Span(20, 1000, log=True),
+        "max_active": Span(20, 1000, log=True, whole=True),
     }
 
     threshold: float = Field(0.1, description="The input at which a node is half active.")
@@ -129,7 +133,7 @@ class BranchAndBound(Algorithm):
     """Spreading activation on a fixed budget: the most active node fires next, and each only once."""
 
     name = "branch-and-bound"
-    spans: ClassVar = {"firings": Span(50, 3000, log=True)}
+    spans: ClassVar = {"firings": Span(50, 3000, log=True, whole=True)}
 
     firings: Count = Field(1000, description="How many nodes fire, the target included.")
 

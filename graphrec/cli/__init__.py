@@ -12,7 +12,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from graphrec.cli import checking, models, neo4j, queries
+from graphrec.cli import checking, evaluating, models, neo4j, queries
 from graphrec.errors import GraphrecError, UsageError
 from graphrec.output import printable
 
@@ -27,7 +27,7 @@ app = App(
 
 _COMMANDS = {
     "Ask": (queries.recommend, queries.similar, queries.audience, queries.explain, queries.network),
-    "Models": (models.fit, models.algorithms),
+    "Models": (evaluating.evaluate, models.fit, models.algorithms),
     "Neo4j": (neo4j.load, neo4j.publish, neo4j.forget, neo4j.cypher),
     "Checks": (checking.info, checking.verify),
 }

@@ -39,11 +39,12 @@ def verify(
     """
     import pandas as pd
 
-    from graphrec.algorithms import make_algorithms
+    from graphrec.algorithms import make_algorithm, share_out
 
     if param and not algorithm:
         raise UsageError("-p needs -a, to say whose parameter it is.")
-    chosen = make_algorithms(algorithm, FitOptions(param=param).parameters())
+    shares = share_out(algorithm, FitOptions(param=param).parameters())
+    chosen = [make_algorithm(name, parameters) for name, parameters in shares.items()]
     with destination(to, [*source, origin.products], ("csv", "json")) as out:
         if uri := uri_of(source, origin):
             from graphrec.stores import open_store

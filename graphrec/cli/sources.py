@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from graphrec.cli.options import AlgorithmOptions, SourceOptions
 from graphrec.errors import UsageError
 from graphrec.options.neo4j import Neo4jOptions
-from graphrec.options.reading import ReadOptions
+from graphrec.options.reading import CATALOGUE_OPTIONS, ReadOptions
 
 if TYPE_CHECKING:
     from graphrec.algorithms.base import Algorithm
@@ -33,16 +33,18 @@ def uri_of(sources: Sequence[str], options: SourceOptions) -> str | None:
 def open_source(sources: Sequence[str], options: SourceOptions) -> "tuple[Graph, Algorithm | None]":
     """The graph, and the algorithm too if the source is a saved model."""
     algorithm = None
+    applicable = CATALOGUE_OPTIONS if options.products else ()
+    for_catalogue = ReadOptions(**{name: getattr(options.reading, name) for name in applicable})
     if uri := uri_of(sources, options):
         from graphrec.stores import open_store
 
-        _refuse(replace(options.reading, min_weight=None), ReadOptions(), "Neo4j")
+        _refuse(replace(options.reading, min_weight=None), for_catalogue, "Neo4j")
         with open_store(uri, **asdict(options.database)) as store:
             graph = store.graph(min_weight=options.reading.min_weight)
     elif _is_model(sources[0]):
         from graphrec.model.saving import read_model
 
-        _refuse(options.reading, ReadOptions(), "a saved model")
+        _refuse(options.reading, for_catalogue, "a saved model")
         _refuse(replace(options.database, env_file=None), Neo4jOptions(), "a saved model")
         graph, algorithm = read_model(sources[0])
     else:
@@ -53,7 +55,7 @@ def open_source(sources: Sequence[str], options: SourceOptions) -> "tuple[Graph,
     if options.products:
         from graphrec.reading import read_catalogue
 
-        graph = graph.with_catalogue(read_catalogue(options.products))
+        graph = graph.with_catalogue(read_catalogue(options.products, for_catalogue))
     return graph, algorithm
 
 
@@ -65,15 +67,15 @@ def open_model(sources: Sequence[str], options: SourceOptions, choice: Algorithm
 
 def check_choice(choice: AlgorithmOptions) -> None:
     """Refuse a wrong name or parameter before any long read."""
-    from graphrec.fitting import check_request
+    from graphrec.algorithms import make_algorithm
 
     parameters = choice.parameters()
     if choice.algorithm:
-        check_request(choice.algorithm, parameters)
+        make_algorithm(choice.algorithm, parameters)
 
 
 def fit_model(graph: "Graph", choice: AlgorithmOptions, like: "Algorithm | None" = None) -> "Model":
-    from graphrec.fitting import choose_algorithm
+    from graphrec.evaluation.choosing import choose_algorithm
     from graphrec.model import Model
 
     algorithm = choose_algorithm(

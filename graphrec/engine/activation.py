@@ -5,6 +5,7 @@ an exact hop turns it into dense `Lanes`, so one formula serves the bounded walk
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from scipy.sparse import csr_array
 
 from graphrec.engine.hop import Floats, Hop, reweighted, row_numbers, scaled
 from graphrec.engine.kernels import Dense, Kernels
+from graphrec.engine.plain import dense_row
 from graphrec.engine.selection import Keys, Selection
 
 
@@ -40,7 +42,7 @@ class Frontier(Activation):
     def hop(self, hop: Hop, *, plus: Any = None, keep: int | None = None) -> Activation:
         if keep is not None:
             return self.push(hop.bounded, plus=plus, keep=keep)
-        return Lanes(self.kernels, self.kernels.spread(self.rows, hop.by_source)).gain(plus)
+        return Lanes(self.kernels, self.kernels.spread(self.rows, hop)).gain(plus)
 
     def push(self, hop: Hop, *, plus: Self | None = None, keep: int | None = None) -> Self:
         """A hop that stays sparse, whether or not it keeps every node."""
@@ -76,9 +78,7 @@ class Lanes(Activation):
 
     def hop(self, hop: Hop, *, plus: Any = None, keep: int | None = None) -> "Lanes":
         assert keep is None, "a bounded walk never becomes dense"
-        return Lanes(self.kernels, self.kernels.carry(self.lanes, hop.reversed.by_source)).gain(
-            plus
-        )
+        return Lanes(self.kernels, self.kernels.carry(self.lanes, hop)).gain(plus)
 
     def gain(self, other: "Frontier | Lanes | None") -> Self:
         """Add in place, which is only safe on lanes that nothing else has seen."""
@@ -125,6 +125,17 @@ class Scores:
         """Rows by targets."""
         return np.asarray(self.activation().dense())
 
+    def made(self) -> "Scores":
+        """The same scores with the last hop made, for reading them more than once."""
+        return Scores(self.activation(), Hop.identity(self.last.by_source.shape[1]))
+
+    def rows(self) -> Iterator[Dense]:
+        """Each row's scores in turn. A sparse block is never dense all at once."""
+        result = self.activation()
+        if isinstance(result, Lanes):
+            return iter(np.ascontiguousarray(result.dense()))
+        return (dense_row(result.rows, row) for row in range(result.rows.shape[0]))
+
     def at(self, target: int) -> Dense:
         """Each row's score for one target."""
         result = self.activation()
@@ -142,5 +153,5 @@ class Scores:
             if self.plus is not None:
                 source = self.activation()
                 last = Hop.identity(len(source.lanes))
-            keys = source.kernels.carry_top(source.lanes, last.reversed.by_source, selection)
+            keys = source.kernels.carry_top(source.lanes, last, selection)
         return np.sort(keys)[:, ::-1]

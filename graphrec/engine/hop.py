@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
 
-from graphrec.engine import plain
+from graphrec.engine.locality import Sweep
+from graphrec.engine.selection import strongest
 from graphrec.errors import UsageError
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -24,19 +25,34 @@ class Hop:
 
     @classmethod
     def identity(cls, size: int) -> Self:
-        return cls(eye_array(size, format="csr"))
+        return cls.diagonal(np.ones(size, np.float32))
+
+    @classmethod
+    def diagonal(cls, factors: Floats) -> Self:
+        """Each node to itself, times its factor."""
+        return cls(reweighted(eye_array(len(factors), format="csr"), factors))
+
+    @cached_property
+    def by_target(self) -> csr_array:
+        return self.by_source.T.tocsr()
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        return Sweep.of(self.by_target)
 
     @cached_property
     def reversed(self) -> "Hop":
         """The same edges, from the targets to the sources."""
-        return Hop(self.by_source.T.tocsr())
+        turned = Hop(self.by_target)
+        turned.by_target = self.by_source
+        return turned
 
     @cached_property
     def bounded(self) -> "Hop":
         """The hop without the weakest edges of bots and bestsellers, whose cost has no limit."""
         if np.diff(self.by_source.indptr).max() <= FAN_OUT:
             return self
-        return Hop(plain.strongest(self.by_source, FAN_OUT))
+        return Hop(strongest(self.by_source, FAN_OUT))
 
 
 def single(matrix: csr_array) -> csr_array:

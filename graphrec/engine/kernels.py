@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from graphrec.engine.hop import Hop
 from graphrec.engine.selection import Keys, Selection
 
 Dense: TypeAlias = NDArray[np.float32]
@@ -22,13 +23,13 @@ SMALL_JOB = 1e9
 
 
 class Kernels(Protocol):
-    def spread(self, rows: csr_array, by_source: csr_array) -> Dense:
+    def spread(self, rows: csr_array, hop: Hop) -> Dense:
         """One hop from at most `LANES` sparse rows into lanes."""
 
-    def carry(self, lanes: Dense, by_target: csr_array) -> Dense:
+    def carry(self, lanes: Dense, hop: Hop) -> Dense:
         """One hop from lanes to lanes."""
 
-    def carry_top(self, lanes: Dense, by_target: csr_array, selection: Selection) -> Keys:
+    def carry_top(self, lanes: Dense, hop: Hop, selection: Selection) -> Keys:
         """The best n of `carry` for each row, in no order."""
 
     def push(

@@ -1,25 +1,24 @@
-"""The primitives of `Kernels` in plain scipy: the twins that the compiled ones are tested against."""
+"""The primitives of `Kernels` in plain scipy: the twins of the compiled ones."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from graphrec.engine.hop import Hop
 from graphrec.engine.kernels import Dense
-from graphrec.engine.selection import Keys, Selection, pack
+from graphrec.engine.selection import Keys, Selection, pack, strongest
 
 
-def spread(rows: csr_array, by_source: csr_array) -> Dense:
-    return np.ascontiguousarray((rows @ by_source).toarray().T)
+def spread(rows: csr_array, hop: Hop) -> Dense:
+    return np.ascontiguousarray((rows @ hop.by_source).toarray().T)
 
 
-def carry(lanes: Dense, by_target: csr_array) -> Dense:
-    return np.asarray(by_target @ lanes)
+def carry(lanes: Dense, hop: Hop) -> Dense:
+    return np.asarray(hop.by_target @ lanes)
 
 
-def carry_top(lanes: Dense, by_target: csr_array, selection: Selection) -> Keys:
-    return np.array(
-        [_top(walk, row, selection) for row, walk in enumerate(carry(lanes, by_target).T)]
-    )
+def carry_top(lanes: Dense, hop: Hop, selection: Selection) -> Keys:
+    return np.array([_top(walk, row, selection) for row, walk in enumerate(carry(lanes, hop).T)])
 
 
 def push(
@@ -37,13 +36,13 @@ def push_top(
     rows: csr_array, by_source: csr_array, plus: csr_array | None, selection: Selection
 ) -> Keys:
     walks = push(rows, by_source, plus, None)
-    return np.array([_top(_row(walks, row), row, selection) for row in range(rows.shape[0])])
+    return np.array([_top(dense_row(walks, row), row, selection) for row in range(rows.shape[0])])
 
 
 def best_first(start: csr_array, adjacency: csr_array, firings: NDArray[np.int64]) -> csr_array:
     results = []
     for row, count in enumerate(firings):
-        activation = _row(start, row)
+        activation = dense_row(start, row)
         unfired = np.ones_like(activation)
         for _ in range(count):
             waiting = activation * unfired
@@ -57,19 +56,7 @@ def best_first(start: csr_array, adjacency: csr_array, firings: NDArray[np.int64
     return vstack(results, format="csr")
 
 
-def strongest(rows: csr_array, keep: int) -> csr_array:
-    """Each row's largest positive entries. Ties go to the lower index."""
-    result = rows.copy()
-    result.data[result.data < 0] = 0
-    for row in np.flatnonzero(np.diff(rows.indptr) > keep):
-        entries = slice(*rows.indptr[row : row + 2])
-        values = result.data[entries]
-        values[np.argpartition(pack(values, rows.indices[entries]), -keep)[:-keep]] = 0
-    result.eliminate_zeros()
-    return result
-
-
-def _row(rows: csr_array, row: int) -> Dense:
+def dense_row(rows: csr_array, row: int) -> Dense:
     entries = slice(*rows.indptr[row : row + 2])
     values = np.zeros(rows.shape[1], np.float32)
     values[rows.indices[entries]] = rows.data[entries]

@@ -60,3 +60,15 @@ def unpack(keys: Keys) -> Choices:
         scores=(keys >> 32).astype(np.int32).view(np.float32),
         reached=(keys & 1).astype(bool),
     )
+
+
+def strongest(rows: csr_array, keep: int) -> csr_array:
+    """Each row's largest positive entries. Ties go to the lower index."""
+    result = rows.copy()
+    result.data[result.data < 0] = 0
+    for row in np.flatnonzero(np.diff(rows.indptr) > keep):
+        entries = slice(*rows.indptr[row : row + 2])
+        values = result.data[entries]
+        values[np.argpartition(pack(values, rows.indices[entries]), -keep)[:-keep]] = 0
+    result.eliminate_zeros()
+    return result

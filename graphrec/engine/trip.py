@@ -72,7 +72,7 @@ def _network_rows(
     out: Hop, back: Hop, products: NDArray[np.integer[Any]], keep: int, kernels: Kernels
 ) -> csr_array:
     buyers = out.by_source[products]
-    loops = buyers.multiply(back.reversed.by_source[products]).sum(axis=1)
+    loops = buyers.multiply(back.by_target[products]).sum(axis=1)
     own = np.arange(len(products) + 1, dtype=np.int32)
     # Lifted above every other edge, the loop is always kept and takes no neighbour's place.
     lift = np.full(len(products), np.inf, np.float32)

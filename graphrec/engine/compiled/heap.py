@@ -13,7 +13,7 @@ def key_of(score: Any, target: Any, reached: Any) -> Any:
 
 @kernel
 def offer(heaps: Keys, row: int, key: int) -> Any:
-    """Keep the key if it beats the worst, and return the score of the worst that is then kept."""
+    """Keep the key if it beats the worst, and return a score that any better key exceeds."""
     size = heaps.shape[1]
     if key > heaps[row, 0]:
         at, child = 0, 1
@@ -25,4 +25,5 @@ def offer(heaps: Keys, row: int, key: int) -> Any:
             heaps[row, at] = heaps[row, child]
             at, child = child, 2 * child + 1
         heaps[row, at] = key
-    return float_of(heaps[row, 0] >> 32)
+    # Just under the worst score, since an equal one with a lower index may yet come.
+    return float_of(max((heaps[row, 0] >> 32) - 1, 0))

@@ -19,26 +19,37 @@ from graphrec.engine.compiled.vectors import (
     store,
     times,
 )
+from graphrec.engine.hop import Hop
 from graphrec.engine.kernels import LANES, Dense
 from graphrec.engine.selection import Keys, Selection
 
 
-def spread(rows: csr_array, by_source: csr_array) -> Dense:
+# From so many visits an edge, one pass over all edges beats scattering row by row.
+_CROWDED = 2
+
+
+def spread(rows: csr_array, hop: Hop) -> Dense:
+    by_source = hop.by_source
+    visits = (by_source.indptr[rows.indices + 1] - by_source.indptr[rows.indices]).sum()
+    if visits > _CROWDED * by_source.nnz:
+        return carry(rows.T.toarray(order="C"), hop)
     result = blank_lanes(by_source.shape[1])
     _spread(rows_of(rows), rows_of(by_source), result)
     return result[:, : rows.shape[0]]
 
 
-def carry(lanes: Dense, by_target: csr_array) -> Dense:
-    result = blank_lanes(by_target.shape[0])
-    _carry(full_width(lanes), rows_of(by_target), result)
+def carry(lanes: Dense, hop: Hop) -> Dense:
+    targets, edges = hop.sweep
+    result = blank_lanes(len(targets))
+    _carry(full_width(lanes), targets, rows_of(edges), result)
     return result[:, : lanes.shape[1]]
 
 
-def carry_top(lanes: Dense, by_target: csr_array, selection: Selection) -> Keys:
+def carry_top(lanes: Dense, hop: Hop, selection: Selection) -> Keys:
+    targets, edges = hop.sweep
     heaps = np.zeros((LANES, selection.n), np.int64)
-    excluded, bias = rows_of(selection.excluded), selection.shelf.bias
-    _carry_top(full_width(lanes), rows_of(by_target), excluded, bias, selection.reached_only, heaps)
+    rules = rows_of(selection.excluded), selection.shelf.bias, selection.reached_only
+    _carry_top(full_width(lanes), targets, rows_of(edges), *rules, heaps)
     return heaps[: lanes.shape[1]]
 
 
@@ -54,22 +65,23 @@ def _spread(rows: Rows, hop: Rows, result: Dense) -> None:
 
 
 @inlined
-def _gather(lanes: Dense, hop: Rows, target: int) -> Any:
+def _gather(lanes: Dense, hop: Rows, row: int) -> Any:
     total = splat(0)
-    for edge in range(hop.starts[target], hop.starts[target + 1]):
+    for edge in range(hop.starts[row], hop.starts[row + 1]):
         total = add(total, times(load(lanes, hop.columns[edge]), hop.values[edge]))
     return total
 
 
 @kernel
-def _carry(lanes: Dense, hop: Rows, result: Dense) -> None:
-    for target in range(len(result)):
-        store(result, target, _gather(lanes, hop, target))
+def _carry(lanes: Dense, targets: NDArray[np.uint32], hop: Rows, result: Dense) -> None:
+    for row, target in enumerate(targets):
+        store(result, target, _gather(lanes, hop, row))
 
 
 @kernel
 def _carry_top(
     lanes: Dense,
+    targets: NDArray[np.uint32],
     hop: Rows,
     excluded: Rows,
     bias: NDArray[np.float32],
@@ -82,10 +94,10 @@ def _carry_top(
             barred[excluded.columns[entry]] |= 1 << lane
     floors = np.zeros(LANES, np.float32)
     scores = np.empty(LANES, np.float32)
-    for target in range(len(bias)):
+    for row, target in enumerate(targets):
         if bias[target] < 0:
             continue
-        walk = _gather(lanes, hop, target)
+        walk = _gather(lanes, hop, row)
         score = add(walk, splat(bias[target]))
         contenders = above(score, load(floors, 0)) & ~barred[target]
         if contenders:
@@ -96,4 +108,6 @@ def _carry_top(
             while contenders:
                 lane = lowest_bit(contenders)
                 contenders &= contenders - 1
-                floors[lane] = offer(heaps, lane, key_of(scores[lane], target, reached >> lane & 1))
+                floors[lane] = offer(
+                    heaps, lane, key_of(scores[lane], np.int64(target), reached >> lane & 1)
+                )

@@ -1,0 +1,1 @@
+"""Judging algorithms on held-out edges, and choosing parameters by that."""

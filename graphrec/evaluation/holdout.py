@@ -1,0 +1,66 @@
+"""A training graph, and the edges that it has to predict."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphrec.graph import Graph
+from graphrec.model.histories import Histories
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Holdout:
+    train: Graph
+    """A graph of its own, so that nothing held out reaches its degrees, ages or priors."""
+    consumers: NDArray[np.intp]
+    """Those who can be judged, as nodes of `train`."""
+    truth: csr_array
+    """A row for each of them, with the held-out products that they do not have."""
+    unjudged_consumers: int
+    unjudged_edges: int
+    """Held-out edges with a consumer or product that `train` lacks."""
+    repeated_edges: int
+    """Held-out edges that `train` already has."""
+
+    @classmethod
+    def of(cls, train: Graph, source: Graph, held_out: NDArray[np.bool_]) -> Self:
+        """Hold out the marked events of `source`."""
+        edges = source.edge_starts[np.logical_or.reduceat(held_out, source.edge_starts)]
+        buyers = source.event_consumer[edges]
+        consumer = train.consumers.get_indexer(source.consumers)[buyers]
+        product = train.products.get_indexer(source.products)[source.event_product[edges]]
+        known = (consumer >= 0) & (product >= 0)
+        pairs = np.ones(known.sum(), bool), (consumer[known], product[known])
+        truth = csr_array(pairs, train.shape) > train.weights.astype(bool)
+        judged = np.flatnonzero(np.diff(truth.indptr))
+        return cls(
+            train=train,
+            consumers=judged,
+            truth=truth[judged],
+            unjudged_consumers=len(np.unique(buyers)) - len(judged),
+            unjudged_edges=int(np.count_nonzero(~known)),
+            repeated_edges=int(known.sum()) - truth.nnz,
+        )
+
+    def sample(self, size: int, random: np.random.Generator) -> Self:
+        """The same, with at most so many consumers to judge."""
+        rows = np.sort(random.permutation(len(self.consumers))[:size])
+        return replace(self, consumers=self.consumers[rows], truth=self.truth[rows])
+
+    @property
+    def sizes(self) -> NDArray[np.int32]:
+        """How many held-out products each consumer has."""
+        return np.diff(self.truth.indptr)
+
+    @cached_property
+    def histories(self) -> Histories:
+        return Histories(self.train, self.train.consumers[self.consumers], self.consumers)
+
+    def hits(self, lists: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Which places of the consumers' lists hold a held-out product. -1 is an empty place."""
+        rows = np.repeat(np.arange(len(lists)), lists.shape[1])
+        return np.asarray(self.truth[rows, lists.ravel()].reshape(lists.shape) & (lists >= 0))

@@ -1,0 +1,96 @@
+"""The ways to divide a graph's events into a training part and a held-out part."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphrec.errors import DataError
+from graphrec.evaluation.holdout import Holdout
+from graphrec.graph import NO_TIME, Graph
+
+Mask = NDArray[np.bool_]
+
+BEST_RATED = 5
+
+
+class Split(NamedTuple):
+    """Two masks over a graph's events. An event may be in neither."""
+
+    train: Mask
+    test: Mask
+
+    def holdout(self, graph: Graph) -> Holdout:
+        return Holdout.of(graph.select(self.train), graph, self.test)
+
+
+def by_time(graph: Graph, share: float, random: np.random.Generator) -> Split:
+    """The newest events, cut between two moments so that no order is divided."""
+    return window(graph, 1 - share, 1)
+
+
+def window(graph: Graph, start: float, end: float) -> Split:
+    """Train up to one quantile of time, and test up to another. An undated event is the oldest."""
+    _require_times(graph, "time")
+    times = graph.event_time
+    first, last = np.quantile(times[times != NO_TIME], [start, end], method="lower")
+    return Split(times <= first, (first < times) & (times <= last))
+
+
+def by_half(graph: Graph, share: float, random: np.random.Generator) -> Split:
+    """The later half of each consumer's products. Repeats from after the cut are not trained on."""
+    _require_times(graph, "half")
+    first_times = graph.event_time[graph.edge_starts]
+    degrees = _for_edges(graph, graph.consumer_degrees)
+    early = _places(graph, first_times, random) < (degrees + 1) // 2
+    cuts = np.full(len(graph.consumers), NO_TIME)
+    np.maximum.at(cuts, graph.event_consumer[graph.edge_starts][early], first_times[early])
+    train, test = _of_edges(graph, ~early)
+    return Split(train & (graph.event_time <= cuts[graph.event_consumer]), test)
+
+
+def at_random(graph: Graph, share: float, random: np.random.Generator) -> Split:
+    """Whole edges, so that a repeat purchase cannot stand on both sides."""
+    edges = graph.weights.nnz
+    return _of_edges(graph, random.permutation(edges) < round(share * edges))
+
+
+def top_rated(graph: Graph, share: float, random: np.random.Generator) -> Split:
+    """The heaviest edges of each consumer who has more than those."""
+    weights = graph.weights.data
+    if weights.min() == weights.max():
+        raise DataError("--split top-rated needs weights that differ. Use --split random.")
+    spare = _for_edges(graph, graph.consumer_degrees) > BEST_RATED
+    return _of_edges(graph, spare & (_places(graph, -weights, random) < BEST_RATED))
+
+
+SPLITS: dict[str, Callable[[Graph, float, np.random.Generator], Split]] = {
+    "time": by_time,
+    "half": by_half,
+    "random": at_random,
+    "top-rated": top_rated,
+}
+
+
+def _require_times(graph: Graph, split: str) -> None:
+    if not graph.has_times:
+        raise DataError(
+            f"--split {split} needs times, and this data has none. "
+            "Use --split random or --test FILE, or name a --time-column."
+        )
+
+
+def _for_edges(graph: Graph, by_consumer: NDArray[Any]) -> NDArray[Any]:
+    return np.repeat(by_consumer, graph.consumer_degrees)
+
+
+def _places(graph: Graph, keys: NDArray[Any], random: np.random.Generator) -> NDArray[np.intp]:
+    """Each edge's place among its consumer's, by ascending key. Ties fall at random."""
+    order = np.lexsort((random.random(len(keys)), keys, graph.event_consumer[graph.edge_starts]))
+    return np.asarray(np.argsort(order) - _for_edges(graph, graph.weights.indptr[:-1]))
+
+
+def _of_edges(graph: Graph, held_out: Mask) -> Split:
+    test = np.repeat(held_out, np.diff(graph.edge_starts, append=len(graph.event_time)))
+    return Split(~test, test)
