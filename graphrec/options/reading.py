@@ -11,6 +11,17 @@ from graphrec.errors import UsageError
 ROLES = ("consumer", "product", "weight", "time", "name", "order")
 NO_COLUMN = "_"
 
+CATALOGUE_OPTIONS = (
+    "products_sheet",
+    "products_id_column",
+    "name_column",
+    "layout",
+    "encoding",
+    "decimal",
+    "skip_bad_rows",
+)
+"""The options that say how to read a catalogue, even where no events are read."""
+
 _CHOICES = {
     "layout": ("movielens", "adjacency"),
     "decimal": (".", ","),

@@ -1,9 +1,5 @@
-"""The product catalogue, and plain lists of product ids."""
+"""The product catalogue: names and attributes, by product id."""
 
-import csv
-import io
-import os
-import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from graphrec.errors import DataError
-from graphrec.events import clean_id
 from graphrec.options.reading import ReadOptions
-from graphrec.reading import files
-from graphrec.reading.formats import as_path, open_table
+from graphrec.reading.formats import open_table
 from graphrec.reading.ids import commonest, find_spoiled, read_texts
 from graphrec.reading.numbers import read_numbers
 from graphrec.reading.roles import Roles
@@ -81,25 +75,6 @@ def read_catalogue(source: Any, options: ReadOptions | None = None) -> pd.DataFr
         for name, at in attributes.items()
     }
     return pd.DataFrame({name: values.reindex(index) for name, values in columns.items()}, index)
-
-
-def read_ids(path: "str | os.PathLike[str]") -> list[str]:
-    """Read one id a line, in order and without repeats."""
-    file = as_path(path)
-    text = files.to_utf8(str(file), files.read_bytes(file), None).decode()
-    if "\0" in text:
-        raise DataError(f"{file} is not a text file with one id on each line.")
-    lines = (_unquote(line.strip()) for line in io.StringIO(text, newline=None))
-    ids = (clean_id(unicodedata.normalize("NFC", line)) for line in lines)
-    return list(dict.fromkeys(filter(None, ids)))
-
-
-def _unquote(line: str) -> str:
-    try:
-        cells = next(csv.reader([line], strict=True))
-    except csv.Error:
-        return line
-    return cells[0] if line.startswith('"') and not any(cells[1:]) else line
 
 
 def _open(source: Any, roles: Roles, options: ReadOptions) -> Table:

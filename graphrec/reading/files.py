@@ -25,8 +25,12 @@ def read_bytes(path: Path) -> bytes:
             data = _read_all(file, partial(_check_size, path))
         if not data.startswith(_GZIP):
             return data
-        with gzip.open(io.BytesIO(data)) as stream:
-            return _read_all(stream, partial(limits.check_unpacked, str(path), len(data)))
+        packed = io.BytesIO(data)
+        with gzip.open(packed) as stream:
+            # Measured against what was taken so far, a long bomb is refused as soon as a short one.
+            return _read_all(
+                stream, lambda size: limits.check_unpacked(str(path), packed.tell(), size)
+            )
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"{path} is a damaged or incomplete gzip file.") from error
     except OSError as error:

@@ -72,11 +72,7 @@ def parquet_table(label: str, data: bytes, roles: Roles) -> _TypedTable:
 
 def _header(label: str, names: Any, roles: Roles) -> list[str]:
     header = [str(name).strip() for name in names]
-    if not roles.positions:
-        return header
-    if len(header) < len(roles.positions):
-        raise DataError(f"{label} has {len(header)} columns, not {len(roles.positions)}.")
-    return roles.find_header([header])[1]
+    return roles.find_header(label, [header])[1]
 
 
 def _from_pandas(series: "pd.Series[Any]") -> Any:

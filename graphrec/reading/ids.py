@@ -24,6 +24,8 @@ def read_texts(
 ) -> "pd.Categorical[str]":
     """Each row's id, or with `ids=False` its name. Blank and `missing` ones are missing."""
     text = column.text
+    if ids:  # Exports write ="007" to keep a spreadsheet from dropping the zeros.
+        text = pc.replace_substring_regex(text, r'^="(\d+)"$', r"\1")
     unusual = column.matches(r".*\.0|.*@.*|.*[^\x00-\x7f].*")
     if unusual.any():
         # An accent may be stored with its letter or after it, and looks the same either way.

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from graphrec.errors import DataError
 from graphrec.events import Events, Standing, make_events
 from graphrec.options.reading import ReadOptions
+from graphrec.reading import trimmings
 from graphrec.reading.batch import Batch, make_batch
 from graphrec.reading.ids import as_option, commonest, find_spoiled, read_texts, refuse_placeholder
 from graphrec.reading.limits import MAX_WEIGHT
@@ -18,7 +19,7 @@ from graphrec.reading.numbers import Numbers, read_numbers
 from graphrec.reading.orders import Orders
 from graphrec.reading.table import Mask, Selection, release_memory
 from graphrec.reading.times import ANY_SECONDS, NAT, Times, add_time_of_day, read_times
-from graphrec.reading.vocabulary import PLACEHOLDER, TOTAL
+from graphrec.reading.vocabulary import PLACEHOLDER
 
 
 class _Problem(NamedTuple):
@@ -63,8 +64,9 @@ class Interpretation:
         """The events, the products' names, and how many events had no weight."""
         consumer, product = self._ids("consumer"), self._ids("product")
         weight, time, order = self._weights(), self._times(), self._order_ids(consumer)
-        self._skip("repeated header", self._repeats_header())
-        self._skip("total row", self._totals(weight, time))
+        self._skip("repeated header", trimmings.repeated_headers(self.rows))
+        self._skip("ruled line", trimmings.ruled_lines(self.rows))
+        self._skip("total row", trimmings.totals(self.rows, weight, time))
         release_memory()
 
         orders = Orders(order.codes)
@@ -207,27 +209,3 @@ class Interpretation:
             f"{self.rows.cells.blame(column, row)} {problem.complaint}. "
             f"Fix the row, or pass {' or '.join(filter(None, remedies))}."
         )
-
-    def _repeats_header(self) -> Mask:
-        """Files that were joined end to end leave their headers among the rows."""
-        consumer, product = self.columns["consumer"], self.columns["product"]
-        return (
-            consumer.among([consumer.name])[consumer.codes]
-            & product.among([product.name])[product.codes]
-        )
-
-    def _totals(self, weight: Numbers, time: Times) -> Mask:
-        """Undated rows labelled as a total, which lack an id or a weight, or add up the others."""
-        consumer, product = self.columns["consumer"], self.columns["product"]
-        labelled = np.zeros(self.size, bool)
-        for column in (consumer, product):
-            labelled |= column.matches(TOTAL.pattern)[column.codes]
-        if not labelled.any():
-            return labelled
-        lone = product.blank[product.codes]
-        if "order" not in self.columns:
-            lone |= consumer.blank[consumer.codes]
-        if self.columns.keys() & {"weight", "time"}:
-            lone |= np.isnan(weight)
-        adds_up = np.isclose(weight, np.nansum(weight[~labelled])) & (np.sum(~labelled) > 1)
-        return np.asarray(labelled & np.isnat(time) & (lone | adds_up))

@@ -64,6 +64,8 @@ class _RecordTable:
 
 
 def json_table(label: str, data: bytes) -> _RecordTable:
+    if not data or data.isspace():
+        raise DataError(f"{label} is empty.")
     if data.lstrip().startswith(b"["):
         table = _RecordTable(label, "record")
         records = _parse(data)

@@ -62,10 +62,15 @@ class Roles:
             self._best(role, row[: len(self.positions)], others) for role in self.required
         )
 
-    def find_header(self, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
+    def find_header(self, label: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
         """How many of the leading rows come before the data, and the columns' names."""
         at = self.locate(rows)
         if self.positions:
+            if max(map(len, rows)) < len(self.positions):
+                raise DataError(
+                    f"{label} has fewer columns than {','.join(self.positions)}. "
+                    "Name those that it has with --columns."
+                )
             unnamed = [NO_COLUMN] * (len(rows[at or 0]) - len(self.positions))
             return 0 if at is None else at + 1, [*self.positions, *unnamed]
         if at is None:
@@ -114,7 +119,7 @@ class Roles:
         return []
 
     def _check(self, label: str, header: Sequence[str], chosen: Mapping[str, int]) -> None:
-        columns = f"Its columns are {listed([name for name in header if name])}."
+        columns = f"Its columns are {listed([name for name in header if name]) or 'unnamed'}."
         for role, name in self.named.items():
             if role not in chosen and name != NO_COLUMN:
                 raise DataError(

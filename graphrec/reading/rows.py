@@ -1,7 +1,6 @@
 """The columns of one input that matter, kept so that they can be interpreted more than once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
 from graphrec.options.reading import ReadOptions
@@ -13,10 +12,7 @@ from graphrec.reading.table import Selection, Table
 from graphrec.reading.vocabulary import plain
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Rows(Selection):
-    header: list[str]
-
     @classmethod
     def load(cls, table: Table, roles: Roles) -> Self:
         header = table.header

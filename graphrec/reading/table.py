@@ -1,12 +1,11 @@
 """What every format comes down to: a header, and columns held as their distinct values."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice
+from math import isqrt
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -17,11 +16,12 @@ from numpy.typing import NDArray
 
 from graphrec.errors import DataError
 from graphrec.output import printable
+from graphrec.reading.spelling import spell, spell_float
 
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.int32]
 
-_CHUNK_ROWS = 20_000
+_LONG_COLUMN_ROWS = 500_000
 # Trimmed along with spaces: what fixed-width exports, joined files and web pages leave behind.
 _UNSEEN = "\0\ufeff\u200b"
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
@@ -37,7 +37,7 @@ class AmbiguityError(DataError):
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row `i` holds `values[codes[i]]`, so whatever is done to a value is done once."""
+    """Row `i` holds `values[codes[i]]`, so that work on a common value is done once."""
 
     name: str
     values: pa.Array
@@ -48,16 +48,19 @@ class Column:
     @classmethod
     def of(cls, name: str, cells: pa.Array | pa.ChunkedArray) -> Self:
         if pa.types.is_dictionary(cells.type):
-            cells = cells.cast(pa.dictionary(pa.int32(), _plain_type(cells.type.value_type)))
-            cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+            kind = pa.dictionary(pa.int32(), _plain_type(cells.type.value_type))
+            cells = _whole(cells.cast(kind))
             used = cls.of(name, cells.indices)
             return cls(name, cells.dictionary.take(used.values), used.codes)
         if pa.types.is_nested(cells.type):
             raise DataError(f"column {quoted(name)} holds lists or records, not single values.")
         if isinstance(cells.type, pa.BaseExtensionType):
             return cls.of_objects(name, cells.to_pylist())
-        encoded = pc.dictionary_encode(cells.cast(_plain_type(cells.type)), null_encoding="encode")
-        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+        cells = cells.cast(_plain_type(cells.type))
+        if _seldom_repeats(cells):
+            cells = cells.cast(pa.large_string()) if pa.types.is_string(cells.type) else cells
+            return cls(name, _whole(cells), np.arange(len(cells), dtype=np.int32))
+        encoded = _whole(pc.dictionary_encode(cells, null_encoding="encode"))
         return cls(name, encoded.dictionary, encoded.indices.to_numpy())
 
     @classmethod
@@ -74,12 +77,16 @@ class Column:
         kind = self.values.type
         return any(test(kind) for test in _NUMBER_TESTS)
 
+    @property
+    def is_text(self) -> bool:
+        return not (self.is_number or pa.types.is_temporal(self.values.type))
+
     @cached_property
     def text(self) -> pa.Array:
         """Each value as trimmed text, which is empty for an empty cell."""
         values = self.values
         if pa.types.is_floating(values.type):
-            values = pa.array(map(_spell_float, values.to_numpy(zero_copy_only=False)), pa.string())
+            values = pa.array(map(spell_float, values.to_numpy(zero_copy_only=False)), pa.string())
         try:
             text = values.cast(pa.large_string())
         except pa.ArrowException as error:
@@ -91,7 +98,7 @@ class Column:
     @cached_property
     def blank(self) -> Mask:
         """For each value, whether it is an empty cell."""
-        if self.is_number or pa.types.is_temporal(self.values.type):
+        if not self.is_text:
             return np.asarray(self.values.is_null(nan_is_null=True))
         return np.asarray(pc.equal(self.text, ""))
 
@@ -99,14 +106,31 @@ class Column:
         """For each value, whether the whole of it fits the pattern, in any case."""
         return np.asarray(pc.match_substring_regex(self.text, f"(?is)^(?:{pattern})$"))
 
-    def among(self, texts: Iterable[str]) -> Mask:
-        return np.asarray(pc.is_in(self.text, pa.array(list(texts), pa.large_string())))
+    def among(self, texts: Iterable[str], *, ignore_case: bool = False) -> Mask:
+        own, wanted = self.text, pa.array(list(texts), pa.large_string())
+        if ignore_case:
+            own, wanted = pc.utf8_lower(own), pc.utf8_lower(wanted)
+        return np.asarray(pc.is_in(own, wanted))
 
     def cell(self, row: int) -> str:
         return str(self.text[self.codes[row]].as_py())
 
 
 _NUMBER_TESTS = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+
+
+def _whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _seldom_repeats(cells: pa.Array | pa.ChunkedArray) -> bool:
+    """As with times to the second. Finding such a column's distinct values only costs memory."""
+    if len(cells) < _LONG_COLUMN_ROWS:
+        return False
+    size = 16 * isqrt(len(cells))
+    sample = cells.take(np.random.default_rng(0).choice(len(cells), size, replace=False))
+    # A sample of this size has 128 repeats for each further time that the average value occurs.
+    return size - len(sample.unique()) < 2 * 128
 
 
 def _plain_type(kind: pa.DataType) -> pa.DataType:
@@ -148,6 +172,7 @@ class Selection:
     """The columns of an input that bear on its events."""
 
     label: str
+    header: list[str]
     cells: Cells
     columns: dict[str, Column]
     """By role."""
@@ -188,44 +213,3 @@ def to_arrow(cells: Sequence[Any]) -> pa.Array:
     if kinds <= {date, datetime, pd.Timestamp}:
         return pa.array(pd.to_datetime(pd.Series(cells, dtype=object), utc=True))
     return pa.array(map(spell, cells), pa.large_string())
-
-
-def text_columns(
-    header: Sequence[str], positions: Sequence[int], rows: Iterator[list[str]]
-) -> dict[int, Column]:
-    """Gather rows of text into columns, holding only a chunk as Python objects at a time."""
-    chunks: dict[int, list[pa.Array]] = {position: [] for position in positions}
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        for position, arrays in chunks.items():
-            arrays.append(pa.array([row[position] for row in chunk], pa.string()))
-    return {
-        position: Column.of(header[position], pa.chunked_array(arrays, pa.string()))
-        for position, arrays in chunks.items()
-    }
-
-
-def spell(cell: Any) -> str:
-    """One cell of any type as text."""
-    match cell:
-        case None:
-            return ""
-        case float() | np.floating():
-            return _spell_float(cell)
-        case bool():
-            return str(cell).lower()
-        case bytes():
-            return cell.decode()
-        case datetime() if cell.tzinfo:
-            return cell.astimezone(UTC).isoformat()
-        case list() | dict():
-            return json.dumps(cell, default=str, ensure_ascii=False)
-    return str(cell)
-
-
-def _spell_float(number: "float | np.floating[Any]") -> str:
-    if number != number:
-        return ""
-    if not number.is_integer():
-        return str(number)
-    # Where floats skip whole numbers, an id has lost digits, and must not pass for a sound one.
-    return str(int(number)) if np.spacing(np.abs(number)) <= 1 else f"{number:.16E}"

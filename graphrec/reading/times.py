@@ -24,6 +24,7 @@ ANY_SECONDS = "%s"
 NAT = np.datetime64("NaT", "ms")
 _EARLIEST = np.datetime64("1900-01-02", "ms")
 _DAY = 86_400_000
+_CHUNK = 100_000
 
 # Counts from an origin: milliseconds in a unit, the origin in units, and the plausible range.
 _COUNTS = {
@@ -51,7 +52,7 @@ _CLOCK = (
     r"[ \x{202f}\x{a0}]*(?:(?P<half>[ap])\.?m\.?)? *(?:z|utc|gmt)? *"
     r"(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?(?: *\(.*\)| utc)?"
 )
-_MONTHS = "january february march april may june july august september october november december"
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 
 
 def read_times(cells: Cells, column: Column, date_format: str | None) -> tuple[Times, str | None]:
@@ -173,8 +174,12 @@ class _Spelling:
     def _parts(self) -> tuple[Column, NDArray[np.timedelta64]]:
         """Each value's day as text, and how long after that day's midnight in UTC it is."""
         pattern = rf"(?is)^(?P<day>.*?)(?:(?:t|,? +(?:at |- )?){_CLOCK})?$"
-        parts = pc.extract_regex(self._column.text, pattern)
-        return Column.of("", parts.field("day")), _clock_offsets(parts)
+        text, days, offsets = self._column.text, [], []
+        for start in range(0, len(text) or 1, _CHUNK):
+            parts = pc.extract_regex(text.slice(start, _CHUNK), pattern)
+            days.append(parts.field("day").dictionary_encode())
+            offsets.append(_clock_offsets(parts))
+        return Column.of("", pa.chunked_array(days)), np.concatenate(offsets)
 
 
 def _clock_offsets(parts: pa.StructArray) -> NDArray[np.timedelta64]:
@@ -197,8 +202,7 @@ def _clock_offsets(parts: pa.StructArray) -> NDArray[np.timedelta64]:
 def _tidy_words(days: pa.Array) -> pa.Array:
     """`Thursday, March 14th, 2024` becomes `mar 14 2024`."""
     days = pc.replace_substring_regex(pc.utf8_lower(days), r"^(mon|tue|wed|thu|fri|sat|sun)\w*", "")
-    months = "|".join(month[:3] for month in _MONTHS.split())
-    days = pc.replace_substring_regex(days, rf"({months})[a-z]*(?:\.( ))?", r"\1\2")
+    days = pc.replace_substring_regex(days, rf"({_MONTHS})[a-z]*(?:\.( ))?", r"\1\2")
     days = pc.replace_substring_regex(days, r"(\d)(?:st|nd|rd|th|\.( ))|,", r"\1\2")
     return pc.utf8_trim_whitespace(days)
 

@@ -101,6 +101,7 @@ CANCELLED_FLAG = re.compile("(is|order)?(cancell?ed|voided|void|refunded)")
 PLACEHOLDER = re.compile(
     r"(?i)n/?a|n\.a\.|<na>|nan|nat|null|\(null\)|\\n|none|nil|undefined|unknown|missing|\(blank\)"
     r"|anon(ymous)?|gast|(guest|walk[- ]?in)( customer| user)?|0+|-1|-+|\?+"
+    r"|0000-00-00( 00:00:00)?"
 )
 """What programs write where they have no value."""
 

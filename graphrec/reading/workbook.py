@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from graphrec.errors import DataError
 from graphrec.reading.roles import HEAD_ROWS, Roles
-from graphrec.reading.table import Cells, Column, listed, quoted, spell
+from graphrec.reading.spelling import spell
+from graphrec.reading.table import Cells, Column, listed, quoted
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -62,7 +63,8 @@ def workbook_table(label: str, data: bytes, roles: Roles, sheet: str | None) -> 
         label = f"{label}, sheet {quoted(sheet)}"
     if not rows:
         raise DataError(f"{label} is empty.")
-    skipped, header = roles.find_header([list(map(spell, row)) for _, row in rows[:HEAD_ROWS]])
+    head = [list(map(spell, row)) for _, row in rows[:HEAD_ROWS]]
+    skipped, header = roles.find_header(label, head)
     return _SheetTable(label, header, rows[skipped:])
 
 
@@ -90,8 +92,10 @@ def _rows(sheet: "CalamineSheet") -> list[tuple[int, list[Any]]]:
     top, left = sheet.start
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     filled = [any(cell != "" for cell in row) for row in rows]
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
-        if first >= top and 0 <= column - left < sheet.width:
+    reached: dict[int, int] = {}  # Ranges that overlap would otherwise cost without bound.
+    for (first, column), (last, _) in sorted(sheet.merged_cell_ranges or ()):
+        if first >= reached.get(column, top) and 0 <= column - left < sheet.width:
+            reached[column] = max(first, last) + 1
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
     return [(top + at + 1, row) for at, row in enumerate(rows) if filled[at]]

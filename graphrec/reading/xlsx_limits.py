@@ -10,9 +10,11 @@ from graphrec.reading import limits
 
 _TAG = rb"<(?:\w+:)?"
 _ROW = re.compile(_TAG + rb"""row\b(?:[^<>]*?\sr=["'](\d{1,12}))?""")
-_PLACED_CELL = re.compile(_TAG + rb"""c\b[^<>]*?\sr=["']([A-Za-z]+)(\d{1,12})[^<>]*(?<!/)>""")
+_PLACED_CELL = re.compile(_TAG + rb"""c\b(?=[^<>]*?\sr=["']([A-Za-z]+)(\d{1,12}))[^<>]*+(?<!/)>""")
 _UNPLACED_CELL = re.compile(_TAG + rb"c\b(?![^<>]*\sr=)")
-_SHARED_TEXT = re.compile(rb"""\st=["']s["'][^<>]*>\s*""" + _TAG + rb"v>\s*(\d{1,12})")
+_SHARED_TEXT = re.compile(
+    _TAG + rb"""c\b(?=[^<>]*?\st=["']s["'])[^<>]*+>\s*""" + _TAG + rb"v>\s*(\d{1,12})"
+)
 
 
 def repack(label: str, packed_bytes: int, parts: Mapping[str, bytes]) -> bytes:

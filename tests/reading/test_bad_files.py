@@ -79,20 +79,24 @@ def test_what_is_not_a_file(tmp_path):
     assert str(tmp_path) in refusal(tmp_path)
 
 
+def test_an_empty_file_of_records(save):
+    assert "is empty" in refusal(save("", "none.jsonl"))
+
+
 def test_a_name_is_never_a_pattern(save):
     save(b"user,item\nbob,cup\n", "orders1.csv")
     assert [*read(save(TEXT, "orders[1].csv")).consumers] == ["ann"]
 
 
 def test_an_encoding_can_be_named(save):
-    path = save("user,item\nЯна,чай\n", encoding="cp1251")
-    assert edges(read(path, encoding="cp1251")) == {("Яна", "чай"): 1}
+    path = save("user,item\nann,чай\n", encoding="cp1251")
+    assert edges(read(path, encoding="cp1251")) == {("ann", "чай"): 1}
     assert "--encoding" in refusal(path, encoding="utf_8")
 
 
 def test_what_unpacks_without_end_is_refused(save):
     endless = gzip.compress(b"a,b\n" * 2**20) * 100
-    assert "unpacks to more than" in refusal(save(endless))
+    assert "unpacks to more than 64 MiB" in refusal(save(endless * 10))
     padding = added_rows(b" " * limits.ALWAYS_UNPACKED_BYTES)
     assert "unpacks to more than" in refusal(save(edited_book(padding)))
 

@@ -2,7 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphrec.errors import DataError
+from graphrec import fit
+from graphrec.cli.options import SourceOptions
+from graphrec.cli.sources import open_source
+from graphrec.errors import DataError, UsageError
 from graphrec.options.reading import ReadOptions
 from graphrec.reading import read, read_catalogue, read_ids
 from tests.reading.helpers import refusal, workbook
@@ -68,6 +71,16 @@ def test_orders_and_catalogue_in_one_workbook(save):
     path = save(workbook(Orders=[["user", "sku"], ["a", 1]], Stock=[["sku", "name"], [1, "Tea"]]))
     assert "--products-sheet" in refusal(path, products=path)
     assert read(path, products=path, products_sheet="Stock").names.tolist() == ["Tea"]
+
+
+def test_a_catalogue_beside_a_saved_model_takes_its_options(save, tmp_path):
+    fit(read(save("user,item\na,T-1")), "popular").save(model := tmp_path / "shop.graphrec")
+    products = save("product_id,sku,title\n1,T-1,Чай\n", encoding="cp1251")
+    reading = ReadOptions(products_id_column="sku", encoding="cp1251")
+    graph, _ = open_source([str(model)], SourceOptions(products=products, reading=reading))
+    assert graph.names.tolist() == ["Чай"]
+    with pytest.raises(UsageError, match="does not apply"):
+        open_source([str(model)], SourceOptions(reading=reading))
 
 
 @pytest.mark.parametrize(

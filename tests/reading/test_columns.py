@@ -91,6 +91,11 @@ def test_movielens_layouts(save, content):
     assert (edges(graph), times(graph)) == ({("1", "2"): 3.5}, ["1997-12-04T15:55:49"])
 
 
+def test_a_file_must_have_the_columns_that_are_named(save):
+    assert "fewer columns" in refusal(save("1,2,3\n"), layout="movielens")
+    assert "fewer columns" in refusal(pd.DataFrame([[1, 2]]), columns="consumer,product,weight")
+
+
 def test_adjacency_layout(save):
     graph = read(save("1 1 007  b \r\n\n2\n3\tb b"), layout="adjacency")
     assert edges(graph) == {("1", "1"): 1, ("1", "007"): 1, ("1", "b"): 1, ("3", "b"): 2}

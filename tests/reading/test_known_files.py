@@ -44,7 +44,7 @@ def test_case(name, expected):
         ("yelp2018/train.txt", {"layout": "adjacency"}, (31_668, 38_048, 1_237_259)),
         ("shop-exports/superstore.xlsx", {}, (793, 1862, 9944, 37_873, 0)),
         (SUPERSTORE, {}, (793, 1862, 9944, 37_873, 0)),
-        # Five orders, of seven lines, are guests' and belong to nobody.
+        # Five orders, of seven lines, are guests'. Taken as one consumer they would add five edges.
         ("shop-exports/shopify_orders_sample.csv", {}, (57, 6, 177, 242, 7)),
     ],
 )

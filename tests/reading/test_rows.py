@@ -92,6 +92,36 @@ def test_a_consumer_may_be_called_total(save):
 
 
 @pytest.mark.parametrize(
+    "content", ["user,item\na,x\nb,x\nTotal,2", "order,user,item\n1,a,x\n2,b,x\nTotal,2,1"]
+)
+def test_a_total_that_counts_the_rows_is_no_event(save, content):
+    graph = read(save(content))
+    assert ([*graph.consumers], graph.account["skipped"]) == (["a", "b"], {"total row": 1})
+
+
+def test_an_unquoted_comma_does_not_hide_behind_an_empty_last_cell(save):
+    assert "line 3" in refusal(save("user,item,note\na,cup,\nb,tea, green,\nc,pot,gift\n"))
+    assert "line 3" in refusal(save("user,item,note\na,cup,,\nb,tea, green,,\nc,pot,gift,\n"))
+    assert len(edges(read(save("user,item\na,cup\nb,tea,\nc,pot\n")))) == 3
+
+
+@pytest.mark.parametrize("joined", ["item,user\ncup,bob\n", "user;item\nbob;cup\n"])
+def test_a_joined_file_of_another_shape_is_refused(save, joined):
+    assert "line 4" in refusal(save("user,item\nann,tea\ncy,tea\n" + joined))
+
+
+def test_a_row_without_ids_is_no_header_beside_an_unnamed_column(save):
+    graph = read(save(",user,item,qty\n0,ann,tea,1\n1,,,2\n"))
+    assert graph.account["skipped"] == {"no consumer": 1}
+
+
+def test_quotes_that_never_close_spoil_each_of_their_lines(save):
+    path = save("user,item\nann,tea\n" + 'bob","cup\n' * 20_000 + "cy,pot\n")
+    graph = read(path, skip_bad_rows=True)
+    assert ([*graph.consumers], graph.account["rows_skipped"]) == (["ann", "cy"], 20_000)
+
+
+@pytest.mark.parametrize(
     "row", ["bob,tea, green,2", "bob,tea", 'bob,"tea,2', 'bob,"12" pan",2', "bob,tea,x"]
 )
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

@@ -86,6 +86,15 @@ FILES = {
     "total": text() + "Total,,1206.5,\n",
     "total with a count": text() + "Grand Total,4,1206.5,\n",
     "short total": text() + "TOTAL:,4\n",
+    "total under the date": text() + "4,3,1206.5,Total\n",
+    "padded footer": text().replace("date", "date,note") + "End of report,,,,,,\n",
+    "ruled header": text().replace("date\n", "date\n--------,-------,--------,----\n"),
+    "markdown": "\n".join(
+        f"| {' | '.join(map(str, row))} |" for row in [HEADER, [":--"] * 4, *ROWS]
+    ),
+    "zeros kept by a formula": text().replace("007", '="007"'),
+    "joined in another case": text(rows=ROWS[:2])
+    + text(header=[*map(str.upper, HEADER)], rows=ROWS[2:]),
     "footer": text() + "End of report\n",
     "joined files": text(rows=ROWS[:2]) + "\ufeff" + text(rows=ROWS[2:]),
     "rows reversed": text(rows=ROWS[::-1]),

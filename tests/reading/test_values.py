@@ -187,6 +187,25 @@ def test_one_late_row_settles_a_long_column(column):
     assert read(column("date", *values, "01/13/2024")).info()["first_day"] == "2024-01-02"
 
 
+def test_a_zero_date_can_be_declared_missing(column):
+    path = column("date", "2024-03-14", "0000-00-00")
+    assert "--missing 0000-00-00" in refusal(path)
+    assert times(read(path, missing="0000-00-00")) == ["2024-03-14T00:00:00", "NaT"]
+
+
+def test_long_columns_whose_values_seldom_repeat(monkeypatch):
+    monkeypatch.setattr("graphrec.reading.table._LONG_COLUMN_ROWS", 300)
+    monkeypatch.setattr("graphrec.reading.times._CHUNK", 70)
+    moments = pd.date_range("2024-03-01", periods=400, freq="97min")
+    users = [f"u{at:03}" for at in range(399)]
+    frame = pd.DataFrame(
+        {"user": [*users, users[-1]], "item": "x", "date": moments.strftime("%d/%m/%Y %H:%M")}
+    )
+    graph = read(frame)
+    assert [*graph.consumers] == users
+    assert times(graph) == [moment.isoformat() for moment in moments]
+
+
 def test_a_few_hours_ahead_is_not_the_future(column):
     soon = np.datetime64("now") + np.timedelta64(14, "h")
     assert times(read(column("date", str(soon)))) == [str(soon)]

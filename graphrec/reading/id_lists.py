@@ -1,0 +1,30 @@
+"""Plain lists of product ids, as `--only` and `--exclude` take."""
+
+import csv
+import io
+import os
+import unicodedata
+
+from graphrec.errors import DataError
+from graphrec.events import clean_id
+from graphrec.reading import files
+from graphrec.reading.formats import as_path
+
+
+def read_ids(path: "str | os.PathLike[str]") -> list[str]:
+    """Read one id a line, in order and without repeats."""
+    file = as_path(path)
+    text = files.to_utf8(str(file), files.read_bytes(file), None).decode()
+    if "\0" in text:
+        raise DataError(f"{file} is not a text file with one id on each line.")
+    lines = (_unquote(line.strip()) for line in io.StringIO(text, newline=None))
+    ids = (clean_id(unicodedata.normalize("NFC", line)) for line in lines)
+    return list(dict.fromkeys(filter(None, ids)))
+
+
+def _unquote(line: str) -> str:
+    try:
+        cells = next(csv.reader([line], strict=True))
+    except csv.Error:
+        return line
+    return cells[0] if line.startswith('"') and not any(cells[1:]) else line

@@ -1,0 +1,34 @@
+"""Typed cells as text."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+
+def spell(cell: Any) -> str:
+    """One cell of any type as text."""
+    match cell:
+        case None:
+            return ""
+        case float() | np.floating():
+            return spell_float(cell)
+        case bool():
+            return str(cell).lower()
+        case bytes():
+            return cell.decode()
+        case datetime() if cell.tzinfo:
+            return cell.astimezone(UTC).isoformat()
+        case list() | dict():
+            return json.dumps(cell, default=str, ensure_ascii=False)
+    return str(cell)
+
+
+def spell_float(number: "float | np.floating[Any]") -> str:
+    if number != number:
+        return ""
+    if not number.is_integer():
+        return str(number)
+    # Where floats skip whole numbers, an id has lost digits, and must not pass for a sound one.
+    return str(int(number)) if np.spacing(np.abs(number)) <= 1 else f"{number:.16E}"

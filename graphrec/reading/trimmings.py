@@ -1,0 +1,60 @@
+"""Rows that only dress a table: repeated headers, ruled lines and totals."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from graphrec.errors import DataError
+from graphrec.reading.numbers import Numbers
+from graphrec.reading.table import Column, Mask, Selection
+from graphrec.reading.times import Times
+from graphrec.reading.vocabulary import TOTAL
+
+
+def repeated_headers(rows: Selection) -> Mask:
+    """Files that were joined end to end leave their headers among the rows."""
+    names = [name for name in rows.header if name]
+    headers = _both_ids(rows, lambda column: column.among(names, ignore_case=True))
+    in_place = _both_ids(rows, lambda column: column.among([column.name], ignore_case=True))
+    if (shuffled := headers & ~in_place).any():
+        raise DataError(
+            f"{rows.cells.place(int(shuffled.argmax()))}: a second header has the columns in "
+            "another order. Split the file there."
+        )
+    return in_place
+
+
+def ruled_lines(rows: Selection) -> Mask:
+    """Database shells and Markdown draw one under the header."""
+    return _both_ids(rows, lambda column: column.matches(r":?--+:?"))
+
+
+def totals(rows: Selection, weight: Numbers, time: Times) -> Mask:
+    """Undated rows with a total's label, unless they could be those of a consumer of that name."""
+    consumer, product = rows.columns["consumer"], rows.columns["product"]
+    labelled = _labelled(rows, "consumer", "product")
+    certain = _labelled(rows, "order", "time")
+    if labelled.any():
+        others = ~labelled & ~certain
+        lacking = product.blank[product.codes]
+        if "order" not in rows.columns:
+            lacking |= consumer.blank[consumer.codes]
+        if rows.columns.keys() & {"weight", "time"}:
+            lacking |= np.isnan(weight)
+        adds_up = np.isclose(weight, np.nansum(weight[others]))
+        adds_up[-1] |= str(others.sum()) in (consumer.cell(-1), product.cell(-1))
+        certain |= labelled & (lacking | (adds_up & (others.sum() > 1)))
+    return np.asarray(certain & np.isnat(time))
+
+
+def _both_ids(rows: Selection, test: Callable[[Column], Mask]) -> Mask:
+    consumer, product = rows.columns["consumer"], rows.columns["product"]
+    return test(consumer)[consumer.codes] & test(product)[product.codes]
+
+
+def _labelled(rows: Selection, *roles: str) -> Mask:
+    found = np.zeros(len(rows.columns["consumer"].codes), bool)
+    for role in roles:
+        if (column := rows.columns.get(role)) and column.is_text:
+            found |= column.matches(TOTAL.pattern)[column.codes]
+    return found
