@@ -1,4 +1,6 @@
 import logging
+import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -156,3 +158,10 @@ def test_wrong_sources(sources):
 
 def test_every_option_is_a_typed_keyword():
     assert [*ReadKeywords.__annotations__] == [*ReadOptions.__dataclass_fields__]
+
+
+def test_every_option_is_documented():
+    page = (Path(__file__).parents[2] / "docs" / "input.md").read_text()
+    documented = set(re.findall(r"--([a-z-]+)", page.partition("## Options")[2]))
+    options = {name.replace("_", "-") for name in ReadOptions.__dataclass_fields__}
+    assert options <= documented
