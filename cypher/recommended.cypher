@@ -21,7 +21,7 @@ CALL (list) {
   // The popular list that was published, under the same rules.
   WITH list WHERE size(list) = 0
   MATCH (marker:Graphrec {graphrec: true})
-  UNWIND range(1, size(marker.popular_Product)) AS rank
+  UNWIND range(1, coalesce(size(marker.popular_Product), 0)) AS rank
   MATCH (product:Product {id: marker.popular_Product[rank - 1]})
   RETURN product, rank, null AS score, 'popular' AS basis, null AS owned
   UNION ALL

@@ -1,5 +1,6 @@
 """What every store does, with the rules that do not depend on where the graph is kept."""
 
+import json
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -114,7 +115,7 @@ class Store(ABC):
                 algorithm=model.algorithm.name,
                 parameters=model.algorithm.parameters(),
                 n=n,
-                rules=asdict(chosen),
+                rules=json.loads(json.dumps(asdict(chosen))),
                 published_at=datetime.now(UTC).isoformat(),
                 revision=graph.revision,
                 fingerprint=graph.fingerprint,
@@ -210,15 +211,19 @@ def stored_graph(
 ) -> Graph:
     """The graph of a store's events. Seen ones keep their weight, so any minimum can be applied."""
     if min_weight is not None:
-        under = events["weight"].to_numpy() < ReadOptions(min_weight=min_weight).min_weight
-        events = events.assign(standing=np.where(under, Standing.SEEN, Standing.COUNTED))
+        min_weight = ReadOptions(min_weight=min_weight).min_weight
+        counts = events["weight"].to_numpy() >= min_weight
+        events = events.assign(standing=np.where(counts, Standing.COUNTED, Standing.SEEN))
     if not (events["standing"] == Standing.COUNTED).any():
         raise StoreError(
             "the store holds no graph yet. Load some events into it."
             if events.empty
             else "the store holds no event that reaches the minimum weight."
         )
-    return Graph.from_events(events, catalogue=catalogue, revision=state.revision_name)
+    account = {} if min_weight is None else {"min_weight": min_weight}
+    return Graph.from_events(
+        events, catalogue=catalogue, account=account, revision=state.revision_name
+    )
 
 
 def ask(confirm: Confirm | None, question: str) -> None:
@@ -234,8 +239,8 @@ def _describe(rules: Rules) -> str:
     words = [
         *(f"--where '{condition}'" for condition in rules.where),
         *(f"--max-per '{quota}'" for quota in rules.max_per),
-        "" if rules.only is None else f"--only ({len(rules.only):,} products)",
-        f"--exclude ({len(rules.exclude):,} products)" if rules.exclude else "",
+        "" if rules.only is None else f"--only (a list of {len(rules.only):,})",
+        f"--exclude (a list of {len(rules.exclude):,})" if rules.exclude else "",
         "--include-owned" if rules.include_owned else "",
         "" if rules.fallback else "--no-fallback",
     ]

@@ -15,7 +15,7 @@ from graphrec.merging import merge, merge_all
 from graphrec.options.reading import ROLES, ReadOptions
 from graphrec.reading import Batch, Source, read_batches, read_catalogue
 from graphrec.reading.table import quoted
-from graphrec.stores.state import State
+from graphrec.stores.state import State, flag
 
 _COLUMNS = {f"{role}_column" for role in ROLES}
 
@@ -35,7 +35,16 @@ class Delivery:
         remembered: Mapping[str, Any],
     ) -> Self:
         options = ReadOptions.from_keywords(_overlay(remembered, _chosen(given)))
-        batches = read_batches(sources, options)
+        try:
+            batches = read_batches(sources, options)
+        except DataError as error:
+            for option in sorted(remembered.keys() - _chosen(given).keys()):
+                if flag(option) in str(error):
+                    choice = f"{flag(option)} {quoted(str(remembered[option]))}"
+                    raise DataError(
+                        f"{error} The store has {choice} from an earlier load."
+                    ) from None
+            raise
         catalogue: pd.DataFrame | None
         if products is not None:
             catalogue = read_catalogue(products, batches[0].settled if batches else options)

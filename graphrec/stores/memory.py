@@ -94,9 +94,10 @@ class MemoryStore(Store):
                 self._clear()
                 state.start_afresh()
 
-            before = _named(self._catalogue, self._names)
+            sold = events["product"].unique()
+            before = _named(self._catalogue, self._names[self._names.index.isin(sold)])
             names = delivery.names.combine_first(self._names)
-            self._names = names[names.index.isin(events["product"].unique())]
+            self._names = names[names.index.isin(sold)]
             if delivery.catalogue is not None:
                 kept = self._catalogue.drop(columns=delivery.catalogue.columns, errors="ignore")
                 self._catalogue = kept.join(delivery.catalogue, how="outer")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -33,14 +34,14 @@ def verify_neo4j(
     for algorithm in algorithms:
         if reason := _why_not_walked(algorithm):
             raise UsageError(f"{reason}.")
-    published = make_algorithm(last.algorithm, last.parameters) if last else None
+    published = _published_algorithm(last)
     if not algorithms:
         walks = {name: make_algorithm(name, {}) for name in walk_names()}
         if published and not _why_not_walked(published):
             walks[published.name] = published
         algorithms = list(walks.values())
 
-    if min_weight is None and last:
+    if min_weight is None and last and schema.own:
         min_weight = last.min_weight
     graph = store.graph(min_weight=min_weight)
     keys = store.consumer_keys()
@@ -56,7 +57,10 @@ def verify_neo4j(
         return dict(zip(products, (record["score"] for record in records), strict=True))
 
     report = compare(graph, algorithms, walk, sample=sample, seed=seed)
-    facts, notes = _about_published(last, published in algorithms, graph)
+    checked = published in algorithms
+    if last and last.min_weight != min_weight:
+        checked, graph = False, store.graph(min_weight=last.min_weight)
+    facts, notes = _about_published(last, checked, graph)
     return replace(report, facts=report.facts | facts, notes=[*report.notes, *notes])
 
 
@@ -64,6 +68,13 @@ def walk_names() -> list[str]:
     """The algorithms that have a file in cypher/."""
     files = queries.catalogue()
     return [name for name in ALGORITHMS if name in files]
+
+
+def _published_algorithm(last: Publication | None) -> Algorithm | None:
+    """None also for one that another release published, and that this one does not know."""
+    with suppress(UsageError):
+        return make_algorithm(last.algorithm, last.parameters) if last else None
+    return None
 
 
 def _why_not_walked(algorithm: Algorithm) -> str | None:

@@ -1,6 +1,7 @@
 """Transactions on the driver, with each of its failures put in one plain line."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
@@ -55,8 +56,9 @@ class Connection:
             # Outside a managed transaction nothing is retried, so a failure shows at once.
             with self._session(reached=False) as session:
                 agent = session.run("RETURN 1").consume().server.agent
-            version = tuple(int(part) for part in agent.partition("/")[2].split("-")[0].split("."))
-            if version < (5, 23):
+            if (version := re.search(r"(\d+)\.(\d+)", agent)) and (
+                (int(version[1]), int(version[2])) < (5, 26)
+            ):
                 raise StoreError(f"graphrec needs Neo4j 5.26 or later, and this is {agent}.")
         except BaseException:
             self.close()
@@ -109,7 +111,10 @@ class Connection:
             ) as session:
                 yield session
             self.lost = False
-        except (Neo4jError, DriverError, OSError) as error:
+        except (Neo4jError, DriverError, OSError, ValueError) as error:
+            # Before the first answer, a ValueError is the driver's word for a host it cannot find.
+            if reached and isinstance(error, ValueError):
+                raise
             self.lost = not isinstance(error, Neo4jError)
             raise self._explain(error, reached=reached) from None
 

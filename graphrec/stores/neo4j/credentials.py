@@ -1,6 +1,7 @@
 """The address and the login, from the environment or a file, and never from an argument."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,6 +10,9 @@ from graphrec.errors import StoreError, UsageError
 from graphrec.options.neo4j import Neo4jOptions
 
 SCHEMES = tuple(f"{name}{tls}://" for name in ("neo4j", "bolt") for tls in ("", "+s", "+ssc"))
+
+# The driver would pass over a path in silence, and write to the default database.
+_ADDRESS = re.compile(r"([\w.-]+|\[[\w:.%]+\])(:\d{1,5})?/?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +37,11 @@ class Credentials:
             )
         if not uri.lower().startswith(SCHEMES):
             raise UsageError("a Neo4j URI starts with neo4j://, neo4j+s:// or bolt://.")
+        if not _ADDRESS.fullmatch(uri.partition("://")[2]):
+            raise UsageError(
+                "a Neo4j URI looks like neo4j://HOST or neo4j://HOST:PORT. "
+                "A database's name goes in NEO4J_DATABASE."
+            )
         return cls(
             uri=uri,
             username=variables.get("NEO4J_USERNAME", "neo4j"),

@@ -50,11 +50,11 @@ def forget(writer: Writer, state: State, schema: Schema, consumers: list[str]) -
         )
         return
     writer.repeat(internal("forget-edges", schema), consumers=consumers)
-    [counts] = writer.run(internal("forget-ids", schema), consumers=consumers)
+    [counts] = writer.run(internal("forget-nodes", schema), consumers=consumers)
     prune(writer, schema)
     log.info("Found and erased %d of %d consumers.", counts["found"], len(consumers))
     if counts["kept"]:
         log.info(
-            "%d nodes stay, without their ids: they hold data that graphrec did not write.",
+            "%d stay as nodes without label or id: they hold data that graphrec did not write.",
             counts["kept"],
         )

@@ -2,13 +2,14 @@
 
 import hashlib
 import logging
+import math
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from graphrec.errors import StoreError
-from graphrec.events import Standing, concat_events
+from graphrec.events import Events, Standing, concat_events
 from graphrec.graph import NO_TIME, Graph
 from graphrec.options.reading import ReadOptions
 from graphrec.reading.inputs import describe_skipped
@@ -59,24 +60,30 @@ def _loaded_graph(
     connection: Connection, schema: Schema, state: State, min_weight: float | None
 ) -> Graph:
     try:
-        events = concat_events(
-            [
-                unpack(connection.read(internal("edges-export", names), no_time=NO_TIME), standing)
-                for standing, names in relationships(schema).items()
-                if standing == Standing.COUNTED or "min_weight" in state.reading
-            ]
+        counted, seen = (
+            _exported_events(connection, names, standing)
+            for standing, names in relationships(schema).items()
         )
+        sound = bool(counted["weight"].between(0, math.inf, "neither").all())
     except (TypeError, ValueError):
-        events = None
-    if events is None or not events["weight"].between(0, float("inf"), "neither").all():
+        sound = False
+    if not sound:
         raise StoreError(
             f"a {schema.relationship} relationship was changed from outside, and has a weight or "
             "a time that graphrec cannot use. Repair it, or load again with --replace."
         )
+    events = concat_events([counted, seen])
     if forgotten := state.forgotten_among(events["consumer"].cat.categories):
         events = events[~events["consumer"].isin(forgotten)]
     catalogue = catalogue_of(read_products(connection, schema), schema, state.attributes)
     return stored_graph(events, catalogue, state, min_weight)
+
+
+def _exported_events(connection: Connection, schema: Schema, standing: Standing) -> Events:
+    # A seen pair without a weight stays seen under any minimum.
+    no_weight = 1.0 if standing == Standing.COUNTED else math.nan
+    cypher = internal("edges-export", schema)
+    return unpack(connection.read(cypher, no_weight=no_weight, no_time=NO_TIME), standing)
 
 
 def _own_graph(connection: Connection, schema: Schema, min_weight: float | None) -> Graph:
@@ -106,9 +113,15 @@ def _own_graph(connection: Connection, schema: Schema, min_weight: float | None)
         f"{batch.account['rows_read']:,} events read, {batch.account['rows_skipped']:,} skipped"
     )
     log.info("%s: %s%s", label, counts, describe_skipped(batch.account))
+    catalogue = catalogue_of(read_products(connection, schema), schema)
+    if schema.name_property and "name" not in catalogue:
+        raise StoreError(
+            f'no {schema.product_label} has a property "{schema.name_property}". '
+            "Check --name-property."
+        )
     graph = Graph.from_events(
         batch.events,
-        catalogue=catalogue_of(read_products(connection, schema), schema),
+        catalogue=catalogue,
         account=batch.account | ({} if min_weight is None else {"min_weight": min_weight}),
     )
     # Nobody counts the changes to this graph, so its revision is named after what it holds.

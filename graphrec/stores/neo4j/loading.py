@@ -145,10 +145,13 @@ def _vet(
     connection: Connection, names: dict[str, Any], delivery: Delivery, state: State, afresh: bool
 ) -> Schema:
     schema = schema_to_load(names, state, replace=afresh)
-    delivery.check(state, afresh=afresh or not state.reading)
-    [foreign] = connection.read(internal("foreign-nodes", schema))
+    [found] = connection.read(internal("survey", schema))
+    if found["events"] and not state.schema:
+        # The marker was deleted. Taking the graph for empty would write every edge twice.
+        state.schema = schema.stored()
+    delivery.check(state, afresh=afresh or not found["events"])
     for side, label in ("consumer", schema.consumer_label), ("product", schema.product_label):
-        if foreign[side]:
+        if found[f"foreign_{side}"]:
             raise StoreError(
                 f"the label {label} holds nodes that graphrec did not create. "
                 f"Pick another with --{side}-label{' and --replace' if state.schema else ''}."

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 from graphrec.errors import StoreError
@@ -56,22 +56,24 @@ class Writer:
         self.connection = connection
         self._name = secrets.token_hex(8)
         self._rows = BATCH_ROWS
+        self._turn = Lock()  # Threads that share a writer share its name, and so its lease.
 
     @contextmanager
     def lease(self) -> Iterator[State]:
         """Wait for any other writer to end, and yield the state as it left it."""
         read_state(self.connection)  # A format from the future must not be written to.
         self.connection.constrain(internal("marker-constraint"))
-        self._take()
-        done = Event()
-        Thread(target=self._keep_alive, args=[done], daemon=True).start()
-        try:
-            yield read_state(self.connection)
-        finally:
-            done.set()
-            if not self.connection.lost:
-                with suppress(StoreError):
-                    self.connection.write(lambda run: self._renew(run, None))
+        with self._turn:
+            self._take()
+            done = Event()
+            Thread(target=self._keep_alive, args=[done], daemon=True).start()
+            try:
+                yield read_state(self.connection)
+            finally:
+                done.set()
+                if not self.connection.lost:
+                    with suppress(StoreError):
+                        self.connection.write(lambda run: self._renew(run, None))
 
     def save(self, state: State, **more: Any) -> None:
         self.run(internal("marker-write"), properties=_properties(state) | more)
@@ -136,9 +138,8 @@ class Writer:
             "properties": _properties(State()),
         }
         start, told = time.monotonic(), False
-        while not self.connection.write(lambda run: run(internal("lease-take"), parameters))[0][
-            "held"
-        ]:
+        cypher = internal("lease-take")
+        while not self.connection.write(lambda run: run(cypher, parameters)[0]["held"]):
             if time.monotonic() - start > PATIENCE_SECONDS:
                 raise StoreError("another graphrec has been writing to the database for an hour.")
             if not told:

@@ -1,10 +1,12 @@
 """Writing lists as RECOMMENDED edges, and the product network as SIMILAR_TO."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graphrec.errors import StoreError
@@ -77,27 +79,37 @@ class _Listing:
 
     def write(self, table: pd.DataFrame, advance: Callable[[float], None]) -> int:
         """Replace the lists in a table of source, rank, target, score and basis."""
-        lists: dict[tuple[str, Any], list[list[Any]]] = {}
-        columns = (table[name].tolist() for name in table)
-        for source, rank, target, score, basis in zip(*columns, strict=True):
-            if node := self.sources.by_id.get(source):
-                lists.setdefault(node, []).append([*self.targets.by_id[target], rank, score, basis])
-        nodes, entries = list(lists), list(lists.values())
-        self.writer.write_rows(
-            self._query("lists-write"),
-            len(nodes),
-            lambda rows: {
-                "element": [element for element, _ in nodes[rows]],
-                "key": [key for _, key in nodes[rows]],
-                "entries": entries[rows],
+        table = table.set_axis(LIST_COLUMNS, axis="columns")
+        present = [source for source in table["consumer"].unique() if source in self.sources.by_id]
+        table = table[table["consumer"].isin(present)]
+        bounds = np.append(np.flatnonzero(table["rank"] == 1), len(table))
+
+        def parameters(lists: slice) -> dict[str, Any]:
+            rows = table.iloc[bounds[lists.start] : bounds[lists.stop]]
+            entries: dict[str, list[list[Any]]] = defaultdict(list)
+            columns = (rows[name].tolist() for name in LIST_COLUMNS)
+            for source, rank, target, score, basis in zip(*columns, strict=True):
+                entries[source].append([*self.targets.by_id[target], rank, score, basis])
+            elements, keys = zip(*(self.sources.by_id[source] for source in entries), strict=True)
+            return {
+                "element": elements,
+                "key": keys,
+                "entries": list(entries.values()),
                 "algorithm": self.run.algorithm,
                 "include_owned": self.run.rules["include_owned"],
                 **self._stamp,
-            },
-            edges_a_row=2 * max(map(len, entries), default=1),
+            }
+
+        # Each new edge comes with an old one to delete.
+        edges_a_row = 2 * int(np.diff(bounds).max(initial=1))
+        self.writer.write_rows(
+            self._query("lists-write"),
+            len(present),
+            parameters,
+            edges_a_row=edges_a_row,
             advance=advance,
         )
-        return sum(map(len, entries))
+        return len(table)
 
     def remove_stale(self) -> None:
         """Remove the lists of those who got none in this run."""

@@ -7,7 +7,7 @@ from typing import Any
 from graphrec.errors import UsageError
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.stores.neo4j.credentials import read_text
-from graphrec.stores.state import LOADED, State
+from graphrec.stores.state import LOADED, State, flag
 
 MARK = "graphrec"
 """The property on all that graphrec creates, and the prefix of its bookkeeping properties."""
@@ -83,7 +83,3 @@ def schema_to_load(given: dict[str, Any], state: State, *, replace: bool) -> Sch
     if schema.product_key == "name" or any(key.startswith(MARK) for key in keys):
         raise UsageError(f"a key cannot start with {MARK}, nor can a product's key be name.")
     return schema
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")

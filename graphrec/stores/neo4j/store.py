@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphrec.errors import UsageError
+from graphrec.errors import StoreError, UsageError
 from graphrec.graph import Graph
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.stores.contract import Changes, Confirm, Results, Store
@@ -17,7 +17,7 @@ from graphrec.stores.neo4j.connection import Connection, Record
 from graphrec.stores.neo4j.credentials import Credentials
 from graphrec.stores.neo4j.marker import Writer, read_state
 from graphrec.stores.neo4j.nodes import Nodes
-from graphrec.stores.neo4j.queries import public_query
+from graphrec.stores.neo4j.queries import internal, public_query
 from graphrec.stores.neo4j.schema import Schema, given_names, schema_to_read
 from graphrec.stores.state import Publication, State
 
@@ -99,8 +99,15 @@ class Neo4jStore(Store):
             )
         with self._writer.lease() as state:
             schema = self._schema(state)
-            if schema == Schema() and not state.own_schema:
-                schema = replace(
-                    schema, own=False
-                )  # Nothing is loaded yet, and this is for when it is.
+            if (
+                schema.own
+                and not self._connection.read(internal("survey", schema))[0]["foreign_consumer"]
+            ):
+                if schema != Schema():
+                    raise StoreError(
+                        f"the database holds no {schema.consumer_label} nodes of your own. "
+                        "Check --consumer-label."
+                    )
+                # Nothing is loaded yet, and the erasure is for when it is.
+                schema = replace(schema, own=False)
             erasing.forget(self._writer, state, schema, consumers)
