@@ -9,18 +9,30 @@ WITH product, collect(DISTINCT consumer) AS buyers ORDER BY toString(product.id)
 WITH collect(product) AS products, collect(buyers) AS buyers
 UNWIND range(0, size(products) - 1) AS p
 UNWIND buyers[p] AS consumer
-WITH size(products) AS split, consumer, collect(p) AS places, collect(products[p]) AS products
+WITH size(products) AS split, consumer, collect([p, products[p], size(buyers[p])]) AS owned
 ORDER BY toString(consumer.id)
-WITH split, collect(consumer) AS consumers, collect(places) AS places, collect(products) AS products
+WITH split, collect(consumer) AS consumers, collect(owned) AS owned
 UNWIND range(0, size(consumers) - 1) AS c
-UNWIND range(0, size(places[c]) - 1) AS k
-UNWIND [[places[c][k], products[c][k], split + c], [split + c, consumers[c], places[c][k]]] AS end
-WITH split, end[0] AS i, end[1] AS node, collect(end[2]) AS neighbours ORDER BY i
+UNWIND owned[c] AS product
+WITH split, product, [split + c, consumers[c], size(owned[c])] AS consumer
+UNWIND [[product, consumer], [consumer, product]] AS ends
+
+// Each node lists its strongest edges first: those to the neighbours of the lowest degree.
+// Aggregating leaves the long lists behind, which ORDER BY would be charged for on every row.
+WITH split, ends[0][0] AS i, ends[0][1] AS node, ends[1][0] AS j, min(ends[1][2]) AS degree
+ORDER BY degree, j
+WITH split, i, node, collect(j) AS neighbours ORDER BY i
 WITH split, collect(node) AS nodes, collect(neighbours) AS neighbours
 MATCH (target:Consumer {id: $consumer})
 WITH target, split, nodes, neighbours, range(0, size(nodes) - 1) AS everyone
+
+// A bestseller or a bot sends along its first 2,000 edges only.
 WITH target, split, nodes, neighbours, everyone,
-     [i IN everyone | CASE WHEN i >= split AND nodes[i] = target THEN 1.0 ELSE 0.0 END] AS start
+     [j IN everyone | [size(neighbours[neighbours[j][1999]]), neighbours[j][1999]]] AS weakest
+WITH target, split, nodes, neighbours, everyone,
+     [i IN everyone | CASE WHEN i >= split AND nodes[i] = target THEN 1.0 ELSE 0.0 END] AS start,
+     [i IN everyone | [j IN neighbours[i]
+       WHERE size(neighbours[j]) <= 2000 OR [size(neighbours[i]), i] <= weakest[j]]] AS senders
 
 WITH target, split, nodes, reduce(levels = start, step IN range(1, toInteger($iterations)) | COLLECT {
   // Quickselect finds the last node of each side that is strong enough to fire. ORDER BY would
@@ -42,7 +54,7 @@ WITH target, split, nodes, reduce(levels = start, step IN range(1, toInteger($it
   WITH [i IN everyone | CASE WHEN ranks[i] <= last[toInteger(i >= split)]
     THEN levels[i] / sqrt(size(neighbours[i])) ELSE 0.0 END] AS sent
   RETURN [i IN everyone | start[i] + (1 - $leak) * levels[i] + $spread *
-    reduce(total = 0.0, j IN neighbours[i] | total + sent[j]) / sqrt(size(neighbours[i]))]
+    reduce(total = 0.0, j IN senders[i] | total + sent[j]) / sqrt(size(neighbours[i]))]
 }[0]) AS levels
 
 UNWIND range(0, split - 1) AS p
