@@ -17,9 +17,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import neo4j
 from dotenv import dotenv_values
 
 VERSION = "5.26.30"
@@ -32,27 +34,6 @@ POM = """<project>
     <groupId>org.neo4j</groupId><artifactId>{artifact}</artifactId><version>{version}</version>
   </dependency></dependencies>
 </project>
-"""
-
-SETTINGS = """\
-server.default_listen_address=127.0.0.1
-server.bolt.enabled=true
-server.bolt.listen_address=127.0.0.1:{port}
-server.bolt.advertised_address=127.0.0.1:{port}
-server.bolt.telemetry.enabled=false
-server.http.enabled=false
-server.memory.pagecache.size=1g
-dbms.security.auth_enabled=true
-dbms.usage_report.enabled=false
-client.allow_telemetry=false
-db.tx_log.preallocate=false
-"""
-
-# Version 5 refuses to start with settings that it does not know.
-SETTINGS_SINCE_2026 = """\
-dbms.fleet_manager.enabled=false
-server.fleet_discovery.enabled=false
-db.query.default_language=CYPHER_25
 """
 
 OPENED_PACKAGES = "java.nio", "java.io", "sun.nio.ch", "java.util.concurrent"
@@ -69,6 +50,7 @@ class LocalNeo4j:
     home: Path
     version: str = VERSION
     heap: str = "1g"
+    java_options: tuple[str, ...] = ()
 
     @property
     def env_file(self) -> Path:
@@ -77,7 +59,7 @@ class LocalNeo4j:
 
     @property
     def env(self) -> dict[str, str]:
-        return {name: value or "" for name, value in dotenv_values(self.env_file).items()}
+        return read_env(self.env_file)
 
     def start(self, port: int | None = None) -> None:
         """Return once the server answers. The first start picks a password, and a free port."""
@@ -99,11 +81,10 @@ class LocalNeo4j:
             )
         (self.home / "pid").write_text(str(server.pid))
         try:
-            deadline = time.monotonic() + START_SECONDS
-            while not self._answers():
-                if server.poll() is not None or time.monotonic() > deadline:
-                    raise ServerError(f"Neo4j did not start:\n{log.read_text()[-2000:]}")
-                time.sleep(0.3)
+            wait_until_ready(self.env, lambda: server.poll() is None)
+        except ServerError as error:
+            self.stop(signal.SIGKILL)
+            raise ServerError(f"{error}\n{log.read_text()[-2000:]}") from None
         except BaseException:
             self.stop(signal.SIGKILL)
             raise
@@ -118,13 +99,21 @@ class LocalNeo4j:
     def _configure(self, port: int) -> None:
         (self.home / "conf").mkdir(parents=True, exist_ok=True)
         (self.home / ".gitignore").write_text("*\n")
-        settings = SETTINGS + ("" if self.version.startswith("5.") else SETTINGS_SINCE_2026)
-        (self.home / "conf" / "neo4j.conf").write_text(settings.format(port=port))
+        settings = quiet_settings(self.version) | {
+            "server.default_listen_address": "127.0.0.1",
+            "server.bolt.enabled": "true",
+            "server.bolt.listen_address": f"127.0.0.1:{port}",
+            "server.bolt.advertised_address": f"127.0.0.1:{port}",
+            "server.http.enabled": "false",
+            "server.directories.import": "import",
+            "server.memory.pagecache.size": "1g",
+            "dbms.security.auth_enabled": "true",
+            "db.tx_log.preallocate": "false",
+        }
+        lines = (f"{name}={value}\n" for name, value in settings.items())
+        (self.home / "conf" / "neo4j.conf").write_text("".join(lines))
         password = self.env["NEO4J_PASSWORD"] if self.env_file.exists() else self._set_password()
-        self.env_file.touch(0o600)
-        self.env_file.write_text(
-            f"NEO4J_URI=neo4j://127.0.0.1:{port}\nNEO4J_USERNAME=neo4j\nNEO4J_PASSWORD={password}\n"
-        )
+        write_env(self.env_file, port, password)
 
     def _set_password(self) -> str:
         password = secrets.token_hex(16)
@@ -138,7 +127,8 @@ class LocalNeo4j:
 
     def _java(self, *arguments: str) -> list[str]:
         opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
-        return java("neo4j", self.version, f"-Xmx{self.heap}", *opens, *arguments)
+        options = f"-Xmx{self.heap}", *opens, *self.java_options
+        return java("neo4j", self.version, *options, *arguments)
 
     def _process_id(self) -> int | None:
         """The running server's id. One that has since passed to another program does not count."""
@@ -149,21 +139,53 @@ class LocalNeo4j:
         command = subprocess.run(listing, capture_output=True, text=True).stdout
         return int(process_id) if f"--home-dir={self.home} " in command else None
 
-    def _answers(self) -> bool:
-        import neo4j
 
-        env = self.env
-        uri = env["NEO4J_URI"].replace("neo4j:", "bolt:")
-        auth = env["NEO4J_USERNAME"], env["NEO4J_PASSWORD"]
+def quiet_settings(version: str) -> dict[str, str]:
+    """No reporting and no discovery. Version 5 refuses settings that it does not know."""
+    settings = {
+        "dbms.usage_report.enabled": "false",
+        "server.bolt.telemetry.enabled": "false",
+        "client.allow_telemetry": "false",
+    }
+    since_2026 = {
+        "dbms.fleet_manager.enabled": "false",
+        "server.fleet_discovery.enabled": "false",
+        "db.query.default_language": "CYPHER_25",
+    }
+    return settings if version.startswith("5.") else settings | since_2026
+
+
+def read_env(file: Path) -> dict[str, str]:
+    return {name: value or "" for name, value in dotenv_values(file).items()}
+
+
+def write_env(file: Path, port: int, password: str) -> None:
+    file.touch(0o600)
+    file.write_text(
+        f"NEO4J_URI=neo4j://127.0.0.1:{port}\nNEO4J_USERNAME=neo4j\nNEO4J_PASSWORD={password}\n"
+    )
+
+
+def connect(env: dict[str, str]) -> neo4j.Driver:
+    return neo4j.GraphDatabase.driver(
+        env["NEO4J_URI"].replace("neo4j:", "bolt:"),
+        auth=(env["NEO4J_USERNAME"], env["NEO4J_PASSWORD"]),
+        liveness_check_timeout=1,
+        telemetry_disabled=True,
+        notifications_disabled_classifications=["UNRECOGNIZED"],
+    )
+
+
+def wait_until_ready(env: dict[str, str], alive: Callable[[], bool] = lambda: True) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while alive() and time.monotonic() < deadline:
         try:
-            with (
-                neo4j.GraphDatabase.driver(uri, auth=auth, telemetry_disabled=True) as driver,
-                driver.session() as session,
-            ):
+            with connect(env) as driver, driver.session() as session:
                 session.run("RETURN 1").consume()
+            return
         except (neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError):
-            return False
-        return True
+            time.sleep(0.3)
+    raise ServerError("Neo4j did not start.")
 
 
 def java(artifact: str, version: str, *arguments: str) -> list[str]:

@@ -1,0 +1,224 @@
+"""Loading and forgetting, as both stores must do them."""
+
+import random
+
+import pandas as pd
+import pytest
+
+import graphrec
+from graphrec.errors import DataError, UsageError
+from graphrec.stores.contract import Changes
+from graphrec.stores.memory import MemoryStore, to_networkx
+from tests.stores.helpers import (
+    AWKWARD,
+    CATALOGUE,
+    ORDERS,
+    assert_same_graph,
+    edges,
+    orders,
+    refusal,
+    table,
+)
+
+
+def test_the_graph_is_that_of_the_file(store):
+    changes = store.load(table(ORDERS), products=table(CATALOGUE))
+    assert changes == Changes(edges_added=13, products_changed=8)
+    assert_same_graph(store.graph(), graphrec.read(table(ORDERS), products=table(CATALOGUE)))
+    assert edges(store.graph())["ann", "tea"] == 4
+
+
+def test_an_empty_store_has_no_graph(store):
+    assert "load" in refusal(store.graph).lower()
+    assert store.published().empty
+
+
+@pytest.mark.parametrize("dropped", [[], ["order"], ["date"], ["order", "date"]], ids=str)
+def test_repeating_a_load_changes_nothing(store, dropped):
+    events = table(ORDERS).drop(columns=dropped)
+    store.load(events, products=table(CATALOGUE))
+    before = store.graph()
+    assert not store.load(events[::-1], products=table(CATALOGUE))
+    assert_same_graph(store.graph(), before)
+    assert store.graph().revision == before.revision
+
+
+def test_overlapping_files_count_nothing_twice(store):
+    store.load(table(ORDERS)[:11])
+    assert store.load(table(ORDERS)[5:]) == Changes(
+        edges_added=2, edges_changed=1, products_changed=1
+    )
+    assert_same_graph(store.graph(), graphrec.read(table(ORDERS)))
+
+
+def test_an_order_that_comes_again_corrects_its_lines(store):
+    store.load(table(ORDERS))
+    edited = orders("5,eve,jam,Jam,9,2024-02-01")
+    assert "--missing-lines" in refusal(store.load, edited, error=DataError)
+    assert edges(store.graph())["eve", "jam"] == 2
+
+    assert store.load(edited, missing_lines="drop") == Changes(edges_changed=1, edges_removed=1)
+    assert edges(store.graph())["eve", "jam"] == 9
+    assert "scone" not in store.graph().products
+
+    store.load(orders("1,ann,tea,Green tea,3,2024-01-01"))  # The answer is remembered.
+    assert ("ann", "cup") not in edges(store.graph())
+
+
+def test_a_cancellation_needs_only_the_order_id(store):
+    store.load(table(ORDERS).assign(status="paid"))
+    store.load(orders("5,,,,,").assign(status="cancelled"))
+    assert list(store.graph().consumers) == ["ann", "bob", "cy", "dee"]
+
+
+@pytest.mark.parametrize(("answer", "weight"), [("add", 5), ("replace", 3)])
+def test_a_pair_without_time_or_order_needs_an_answer(store, answer, weight):
+    store.load(table("consumer,product,plays\nann,tea,2\nbob,tea,1"))
+    more = table("consumer,product,plays\nann,tea,3")
+    assert "--on-overlap" in refusal(store.load, more, error=DataError)
+    for _ in range(2):
+        store.load(more, on_overlap=answer)
+        assert edges(store.graph()) == {("ann", "tea"): weight, ("bob", "tea"): 1}
+
+
+def random_file(rng):
+    """Few ids, so that corrections, returns, low ratings and cancellations all collide."""
+    lines = [
+        (order, f"c{(order + moved) % 3}", f"p{rng.randrange(4)}", quantity)
+        for order, moved in zip(rng.sample(range(6), 3), [0, 0, 1], strict=True)
+        for quantity in rng.choices([-1, 0, 1, 2, 3, 4], k=rng.randint(1, 3))
+    ]
+    file = pd.DataFrame(
+        [*lines, (9, "c9", "p0", 5)], columns=["order", "consumer", "product", "quantity"]
+    )
+    status = {order: rng.choice(["paid"] * 5 + ["cancelled"]) for order in range(6)} | {9: "paid"}
+    return file.assign(
+        date=[f"2024-01-1{order}" for order in file["order"]], status=file["order"].map(status)
+    )
+
+
+@pytest.mark.parametrize("missing_lines", ["keep", "drop"])
+@pytest.mark.parametrize("dropped", [[], ["order"], ["order", "date"]], ids=str)
+def test_any_run_of_loads_equals_reading_the_files_together(store, missing_lines, dropped):
+    on_overlap = {"keep": "add", "drop": "replace"}[missing_lines]
+    options = {"missing_lines": missing_lines, "on_overlap": on_overlap, "min_weight": 2}
+    for seed in range(3 if isinstance(store, MemoryStore) else 1):
+        rng = random.Random(seed)
+        files = [random_file(rng).drop(columns=dropped) for _ in range(5)]
+        for start, stop in (0, 1), (1, 2), (2, 4), (4, 5):
+            store.load(files[start:stop], replace=start == 0, **options)
+            assert_same_graph(store.graph(), graphrec.read(files[:stop], **options))
+            assert not store.load(files[start:stop])
+
+
+def test_the_columns_and_date_format_of_the_first_load_hold(store):
+    first = table("who,what,when\nann,tea,25/03/2024")
+    store.load(first, consumer_column="who", product_column="what", time_column="when")
+    store.load(table("who,what,when\nbob,tea,03/04/2024"))
+    assert store.graph().info()["last_day"] == "2024-04-03"
+
+    for unfit in "who,what,when\ncy,tea,04/25/2024", "consumer,product,when\ncy,tea,05/04/2024":
+        assert "from an earlier load" in refusal(
+            store.load, table(unfit), error=graphrec.GraphrecError
+        )
+    assert list(store.graph().consumers) == ["ann", "bob"]
+
+
+def test_pairs_under_the_minimum_weight_are_seen(store):
+    store.load(table(ORDERS), min_weight=2)
+    assert_same_graph(store.graph(), graphrec.read(table(ORDERS), min_weight=2))
+    assert store.graph().seen.nnz == 2
+    for other in 1, 3:
+        assert_same_graph(
+            store.graph(min_weight=other), graphrec.read(table(ORDERS), min_weight=other)
+        )
+    assert "--min-weight 2" in refusal(store.load, table(ORDERS), min_weight=3, error=UsageError)
+
+
+def test_a_network_keeps_its_seen_pairs(store):
+    graph = graphrec.read(table(ORDERS), min_weight=2)
+    store.load(to_networkx(graph))
+    assert_same_graph(store.graph(), graph)
+    assert store.graph(min_weight=1).fingerprint == graph.fingerprint
+    message = refusal(store.load, table(ORDERS), min_weight=3, error=UsageError)
+    assert "without --min-weight" in message
+
+
+def test_a_catalogue_alone_refreshes_attributes(store):
+    store.load(table(ORDERS), products=table(CATALOGUE))
+    revision = store.graph().revision
+    store.load(products=table("product,name,stock\ntea,Sencha,0\ncup,,8"))
+    catalogue = store.graph().catalogue
+    assert catalogue.loc["tea"].to_dict() == {"name": "Sencha", "category": "food", "stock": 0}
+    assert catalogue.loc["cup", "name"] == "Cup"
+    assert pd.isna(catalogue.loc["pot", "stock"])
+    assert store.graph().revision != revision
+
+    store.load(orders("7,bob,tea,Tea,1,2024-03-01"))
+    assert store.graph().catalogue.loc["tea", "name"] == "Sencha"
+
+
+def test_a_catalogue_under_other_ids_is_refused(store):
+    store.load(table(ORDERS), products=table(CATALOGUE))
+    message = refusal(store.load, products=table("product,stock\nX1,4"), error=DataError)
+    assert "none of the products" in message
+    assert store.graph().catalogue.loc["tea", "stock"] == 5
+
+
+def test_any_text_can_be_an_id_a_name_or_an_attribute(store):
+    names = AWKWARD[1:] + AWKWARD[:1]
+    events = pd.DataFrame({"consumer": AWKWARD * 2, "product": AWKWARD + names, "name": names * 2})
+    columns = dict.fromkeys(["id", "graphrec", "a`b} //", "bipartite"], names)
+    catalogue = pd.DataFrame({"product": AWKWARD, **columns})
+    options = {"products": catalogue, "products_id_column": "product"}
+    store.load(events, **options)
+    assert_same_graph(store.graph(), graphrec.read(events, **options))
+    assert list(store.graph().consumers) == sorted(AWKWARD)
+
+    model = graphrec.fit(store.graph(), "nbi")
+    store.publish(model, 2)
+    pd.testing.assert_frame_equal(store.published(), model.recommend_all(2))
+    store.forget(AWKWARD[4])
+    assert set(AWKWARD) - set(store.graph().consumers) == {AWKWARD[4]}
+
+
+def test_replace_starts_afresh(store):
+    store.load(table(ORDERS), products=table(CATALOGUE), min_weight=2)
+    store.publish(graphrec.fit(store.graph(), "nbi"))
+    other = table("user,item\nzed,tea")
+    store.load(other, replace=True)
+    assert_same_graph(store.graph(), graphrec.read(other))
+    assert store.published().empty
+
+
+def test_replace_removes_nothing_without_a_sound_input_and_a_yes(store):
+    store.load(table(ORDERS))
+    questions = []
+    for bad in orders("7,zed,tea,Tea,lots,2024-03-01"), orders("7,zed,tea,Tea,-1,2024-03-01"):
+        refusal(store.load, bad, replace=True, confirm=questions.append, error=DataError)
+    assert not questions
+
+    message = refusal(store.load, table(ORDERS)[:2], replace=True, confirm=questions.append)
+    assert message == "nothing was changed."
+    assert questions[0].startswith("This removes")
+    assert_same_graph(store.graph(), graphrec.read(table(ORDERS)))
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_forgotten_consumer_stays_gone(store, replace):
+    store.load(table(ORDERS))
+    store.publish(graphrec.fit(store.graph(), "nbi"))
+    store.forget(" eve ")
+    assert store.published("eve").empty
+    assert not store.published("ann").empty
+
+    rest = graphrec.read(table(ORDERS).query("consumer != 'eve'"))
+    assert_same_graph(store.graph(), rest)
+    store.load(table(ORDERS), orders("7,eve,tea,Green tea,1,2024-03-01"), replace=replace)
+    assert_same_graph(store.graph(), rest)
+
+
+def test_a_consumer_can_be_forgotten_before_any_load(store):
+    store.forget("ann", "Bob@Example.com", 42)
+    store.load(table("consumer,product\nann,tea\nbob@example.com,tea\n42.0,tea\ncy,tea"))
+    assert list(store.graph().consumers) == ["cy"]

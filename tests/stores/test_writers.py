@@ -1,0 +1,234 @@
+"""Writers that die, collide or outgrow the server."""
+
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count, cycle
+from threading import Event
+
+import pytest
+
+import graphrec
+from graphrec.stores.neo4j import exporting, marker
+from graphrec.stores.neo4j.connection import BatchTooLargeError
+from tests.stores.helpers import (
+    CATALOGUE,
+    ORDERS,
+    assert_same_graph,
+    contents,
+    edges,
+    orders,
+    random_orders,
+    refusal,
+    table,
+)
+
+# The real command, in batches so small that there is a middle to stop it in.
+SLOW_LOADER = """
+from graphrec.cli import main
+from graphrec.stores.neo4j import connection, marker
+connection.RETRY_SECONDS, marker.BATCH_ROWS = 1, 5
+main()
+"""
+
+
+class PowerCutError(Exception):
+    pass
+
+
+@pytest.fixture
+def cut(monkeypatch):
+    """Let so many of a writer's transactions reach the server, and no more."""
+
+    @contextmanager
+    def cut(after):
+        run, turns = marker.Writer.run, count()
+
+        def counted(*arguments, **parameters):
+            if next(turns) == after:
+                raise PowerCutError
+            return run(*arguments, **parameters)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(marker.Writer, "run", counted)
+            yield
+
+    return cut
+
+
+def stops(cut, after, call, *arguments, **keywords):
+    try:
+        with cut(after):
+            call(*arguments, **keywords)
+    except PowerCutError:
+        return True
+    return False
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_load_that_stops_at_any_step_is_finished_by_running_it_again(
+    database, neo4j_store, cut, replace
+):
+    update = orders(
+        "1,zed,tea,Sencha,3,2024-01-01",
+        "2,bob,tea,Sencha,7,2024-01-02",
+        "2,bob,pot,Teapot,1,2024-01-02",
+        "5,eve,jam,Jam,2,2024-02-01",
+        "7,eve,kite,Kite,2,2024-02-05",
+    )
+    options = {"min_weight": 2, "missing_lines": "drop"}
+
+    def start():
+        database.wipe()
+        neo4j_store.load(table(ORDERS), products=table(CATALOGUE), **options)
+
+    start()
+    neo4j_store.load(update, replace=replace, **options)
+    clean = contents(database)
+    for after in count(1):
+        start()
+        if not stops(cut, after, neo4j_store.load, update, replace=replace, **options):
+            break
+        assert "incomplete" in refusal(neo4j_store.graph)
+        neo4j_store.load(update, replace=replace, **options)
+        assert contents(database) == clean
+    assert after > 7
+
+
+def test_another_input_needs_a_yes_to_pass_an_unfinished_load(shop, cut):
+    model = graphrec.fit(shop.graph(), "nbi")
+    assert stops(cut, 2, shop.load, orders("7,zed,kite,Kite,1,2024-03-01"))
+    assert "incomplete" in refusal(shop.publish, model, force=True)
+    other = orders("8,yan,tea,Green tea,1,2024-03-02")
+    assert "did not finish" in refusal(shop.load, other)
+    refusal(shop.load, other, confirm=lambda question: False)
+    shop.load(other, confirm=lambda question: True)
+    assert edges(shop.graph()) == edges(graphrec.read(table(ORDERS), other))
+
+
+def test_a_forget_that_stops_already_hides_the_consumer(database, shop, cut):
+    assert stops(cut, 1, shop.forget, "ann")
+    assert "ann" not in shop.graph().consumers
+    shop.forget("ann")
+    assert "'ann'" not in str(contents(database))
+
+
+def test_a_publish_that_stops_leaves_whole_lists_and_says_so(shop, cut, monkeypatch, database):
+    monkeypatch.setattr(marker, "BATCH_ROWS", 8)
+    with graphrec.open_store(database.uri) as store:
+        assert stops(cut, 2, store.publish, graphrec.fit(store.graph(), "popular"), 2)
+    assert list(shop.published().groupby("consumer").size()) == [2, 2, 3, 3, 3]
+    assert not shop.publication().finished
+
+
+def test_a_load_in_mid_export_is_noticed(shop, monkeypatch):
+    read_products = exporting.read_products
+
+    def after_a_load(*arguments):
+        shop.load(orders("7,zed,kite,Kite,1,2024-03-01"))
+        return read_products(*arguments)
+
+    monkeypatch.setattr(exporting, "read_products", after_a_load)
+    assert "changed while it was being read" in refusal(shop.graph)
+
+
+def test_two_loads_at_once(database, neo4j_store, monkeypatch):
+    monkeypatch.setattr(marker, "BATCH_ROWS", 100)
+    shared = random_orders(1000, 50, 80)
+    inputs = [[shared, random_orders(1000, 60, 90, seed)] for seed in (1, 2)]
+
+    def load(sources):
+        with graphrec.open_store(database.uri) as store:
+            store.load(sources)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(load, inputs))
+    assert_same_graph(neo4j_store.graph(), graphrec.read(*inputs[0], *inputs[1]))
+
+
+def test_a_writer_that_lost_its_lease_commits_nothing(database, shop):
+    def lose_the_lease(question):
+        database.run("MATCH (marker:Graphrec) SET marker.writer = 'another'")
+        return True
+
+    before = contents(database)
+    message = refusal(shop.load, table(ORDERS)[:2], replace=True, confirm=lose_the_lease)
+    assert "another writer" in message
+    assert contents(database) == before
+    assert shop.graph().weights.nnz == 13
+
+
+def test_a_batch_shrinks_until_the_server_can_hold_it(database, neo4j_store):
+    writer = marker.Writer(neo4j_store._connection)
+    hungry = """
+        UNWIND range(1, $rows * $rows * $rows) AS number
+        WITH collect([number, $ballast + number]) AS held
+        RETURN $rows + 0 * size(held) AS written
+    """
+    sizes = []
+
+    def parameters(rows):
+        return {"rows": rows.stop - rows.start, "ballast": "x" * 100_000}
+
+    with writer.lease():
+        with pytest.raises(BatchTooLargeError):
+            writer.run(hungry, **parameters(slice(0, 22)))
+        writer.write_rows(hungry, 22, parameters, advance=sizes.append)
+    assert sizes == [11, 11]
+
+
+def test_a_reader_sees_a_whole_list_while_it_is_replaced(database, neo4j_store):
+    neo4j_store.load(random_orders(600, 4, 400))
+    runs = [
+        (graphrec.fit(neo4j_store.graph(), name), n) for name, n in (("nbi", 60), ("hybrid", 40))
+    ]
+    whole = {tuple(model.recommend("c1", n)["score"]) for model, n in runs}
+    neo4j_store.publish(*runs[0], similar=1)
+    done, seen = Event(), set()
+
+    def read():
+        while not done.is_set():
+            rows = neo4j_store.query("recommended", consumer="c1", n=100)
+            seen.add(tuple(row["score"] for row in rows))
+
+    with ThreadPoolExecutor() as pool:
+        readers = [pool.submit(read) for _ in range(2)]
+        try:
+            for _, run in zip(range(12), cycle(runs)):
+                neo4j_store.publish(*run, similar=1)
+        finally:
+            done.set()
+    for reader in readers:
+        reader.result()
+    assert seen == whole
+
+
+@pytest.mark.parametrize("victim", ["loader", "server"])
+def test_a_kill_in_mid_load(database, cli, tmp_path, victim):
+    file = tmp_path / "orders.csv"
+    random_orders(10_000, 100, 200).to_csv(file, index=False)
+    cli("load", file)
+    clean = contents(database)
+    database.wipe()
+
+    command = [sys.executable, "-c", SLOW_LOADER, "load", file]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as loader:
+        while loader.poll() is None and not database.run("MATCH ()-->() RETURN 1 LIMIT 1"):
+            time.sleep(0.05)
+        assert "incomplete" in cli("info").error
+        if victim == "loader":
+            loader.kill()
+        else:
+            database.kill()
+            try:
+                assert "error: lost the connection" in loader.communicate()[1]
+            finally:
+                database.start()
+
+    assert 0 < len(contents(database)) < len(clean)
+    assert "incomplete" in cli("info").error
+    assert cli("load", file).code == 0
+    assert contents(database) == clean
+    assert cli("info").code == 0
