@@ -1,0 +1,179 @@
+"""Time graphrec's Neo4j store against the usual way of doing each job, on a server of its own.
+
+    GRAPHREC_DATA=FOLDER python scripts/benchmark_neo4j.py
+
+FOLDER holds online-retail/online_retail.csv.gz, and for the memory figure gowalla/train.txt.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import neo4j
+import pandas as pd
+from local_neo4j import VERSION, LocalNeo4j, connect
+
+import graphrec
+from graphrec.events import Standing
+from graphrec.options.reading import ReadOptions
+from graphrec.reading import read_batch
+from graphrec.stores.neo4j.queries import source
+
+USUAL_LOAD = """
+LOAD CSV WITH HEADERS FROM 'file:///orders.csv' AS row
+CALL (row) {
+  MERGE (consumer:Consumer {id: row.consumer})
+  MERGE (product:Product {id: row.product})
+  MERGE (consumer)-[edge:PURCHASED]->(product)
+  SET edge.weight = coalesce(edge.weight, 0) + toFloat(row.weight)
+} IN TRANSACTIONS OF 10000 ROWS
+"""
+USUAL_EXPORT = """
+MATCH (consumer:Consumer)-[edge:PURCHASED]->(product:Product)
+RETURN consumer.id AS consumer, product.id AS product, edge.weight AS weight
+"""
+USUAL_LIST = """
+MATCH (target:Consumer {id: $consumer})-[:PURCHASED]->()<-[:PURCHASED]-()-[:PURCHASED]->(product)
+WITH target, product, count(*) AS score
+WHERE NOT (target)-[:PURCHASED]->(product)
+RETURN product.id AS product, score ORDER BY score DESC LIMIT $n
+"""
+WIPE = [
+    "MATCH ()-[edge]->() CALL (edge) { DELETE edge } IN TRANSACTIONS OF 20000 ROWS",
+    "MATCH (node) DELETE node",
+]
+DAYS = 5
+CONSUMERS = 20
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._seconds: dict[str, list[float]] = defaultdict(list)
+
+    @contextmanager
+    def __call__(self, job: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._seconds[job].append(time.perf_counter() - start)
+
+    def __getitem__(self, job: str) -> float:
+        return median(self._seconds[job])
+
+
+def cleaned_rows(file: Path) -> pd.DataFrame:
+    """The rows that count, so that LOAD CSV has no cleaning to do."""
+    batch = read_batch(file, ReadOptions())
+    rows = batch.events[batch.events["standing"] == Standing.COUNTED]
+    rows = rows.drop(columns=["source", "standing"])
+    return rows.assign(product_name=rows["product"].astype("str").map(batch.names))
+
+
+def wipe(session: neo4j.Session) -> None:
+    for statement in WIPE:
+        session.run(statement).consume()
+
+
+def time_jobs(server: LocalNeo4j, session: neo4j.Session, data: Path, rounds: int) -> Stopwatch:
+    watch = Stopwatch()
+    rows = cleaned_rows(data / "online-retail" / "online_retail.csv.gz")
+    orders = server.home / "import" / "orders.csv"
+    orders.parent.mkdir(exist_ok=True)
+    rows.to_csv(orders, index=False)
+    whole = graphrec.read(orders)
+    consumers = rows["consumer"].drop_duplicates().sample(CONSUMERS, random_state=0).tolist()
+    for statement in source("schema").split(";\n")[:-1]:
+        session.run(statement).consume()
+
+    with graphrec.open_store(env_file=server.env_file) as store:
+        for _ in range(rounds):
+            wipe(session)
+            with watch("usual load"):
+                session.run(USUAL_LOAD).consume()
+            with watch("usual export"):
+                edges = session.run(USUAL_EXPORT).to_df()
+            assert len(edges) == whole.weights.nnz
+            for consumer in consumers:
+                with watch("usual list"):
+                    list(session.run(USUAL_LIST, consumer=consumer, n=10))
+
+            wipe(session)
+            with watch("load"):
+                store.load(orders)
+            with watch("export"):
+                graph = store.graph()
+            assert graph.fingerprint == whole.fingerprint
+            with watch("publish"):
+                store.publish(graphrec.fit(graph, "nbi"))
+            for consumer in consumers:
+                with watch("list"):
+                    listed = list(session.run(source("recommended"), consumer=consumer, n=10))
+                assert len(listed) == 10
+
+        wipe(session)
+        day = rows.groupby("order")["time"].transform("min").dt.floor("D")
+        last_days = sorted(day.unique())[-DAYS:]
+        store.load(rows[day < last_days[0]])
+        for today in last_days:
+            rows[day == today].to_csv(orders, index=False)
+            with watch("day"):
+                store.load(orders)
+        assert store.graph().fingerprint == whole.fingerprint
+    return watch
+
+
+def peak_megabytes_of_loading(file: Path, server: LocalNeo4j) -> float:
+    command = "load", str(file), "--layout", "adjacency", "--env-file", str(server.env_file)
+    loader = subprocess.Popen([sys.executable, "-m", "graphrec", *command])
+    _, status, usage = os.wait4(loader.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def report(watch: Stopwatch) -> None:
+    print("| Job | The usual way | graphrec | Times as fast | Target |\n|---|---|---|---|---|")
+    for title, job, target in (
+        ("First load", "load", 1.8),
+        ("Export", "export", 5),
+        ("One list", "list", 50),
+    ):
+        usual, ours = watch[f"usual {job}"], watch[job]
+        print(f"| {title} | {usual:.3g} s | {ours:.3g} s | {usual / ours:.1f} | {target} |")
+    share = watch["day"] / watch["load"]
+    print(f"\nOne more day: {watch['day']:.2f} s, {share:.0%} of the first load (target: 10%).")
+    print(f"Fitting and publishing: {watch['publish']:.1f} s.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", type=Path, default=os.environ.get("GRAPHREC_DATA"))
+    parser.add_argument("--rounds", type=int, default=3, help="figures are medians; default: 3")
+    parser.add_argument("--version", default=VERSION)
+    arguments = parser.parse_args()
+    if arguments.data is None:
+        parser.error("pass --data, or set GRAPHREC_DATA")
+    os.environ.pop("NEO4J_DATABASE", None)
+
+    with tempfile.TemporaryDirectory() as home:
+        server = LocalNeo4j(Path(home), arguments.version, heap="1g")
+        try:
+            server.start()
+            # A child starts with its parent's peak memory, so this comes before any data is read.
+            if (gowalla := arguments.data / "gowalla" / "train.txt").exists():
+                peak = peak_megabytes_of_loading(gowalla, server)
+                print(f"Loading Gowalla: {peak:.0f} MB in the client (target: 1000).\n", flush=True)
+            with connect(server.env) as driver, driver.session() as session:
+                report(time_jobs(server, session, arguments.data, arguments.rounds))
+        finally:
+            server.stop()
+
+
+if __name__ == "__main__":
+    main()
