@@ -70,7 +70,7 @@ class Query:
 
     @property
     def degrees(self) -> NDArray[np.int32]:
-        return np.diff(self.weights.indptr)
+        return np.asarray(np.diff(self.weights.indptr))
 
     def nodes(self, graph: Graph, kernels: Kernels) -> Frontier:
         """1 on each row's own consumer."""

@@ -82,7 +82,7 @@ class LinkAnalysis(Algorithm):
 
 
 class BalancedLinkAnalysis(LinkAnalysis):
-    """Link analysis that divides by both ends' degrees, and so is far more accurate than as printed."""
+    """Link analysis that divides by both ends' degrees: far more accurate than as printed."""
 
     name = "balanced-link-analysis"
 

@@ -111,7 +111,7 @@ class WeightedNbi(RoundTrip):
 
 
 class Hybrid(DegreeTrip):
-    """For variety: heat spreading, which lifts niche products, mixed with NBI (Zhou et al. 2010)."""
+    """For variety: NBI mixed with heat spreading, to lift niche products (Zhou et al. 2010)."""
 
     name = "hybrid"
     spans: ClassVar = {"mix": Span(0, 1)}

@@ -130,7 +130,7 @@ class Hopfield(Algorithm):
 
 
 class BranchAndBound(Algorithm):
-    """Spreading activation on a fixed budget: the most active node fires next, and each only once."""
+    """Spreading activation on a fixed budget: the most active node fires next, each only once."""
 
     name = "branch-and-bound"
     spans: ClassVar = {"firings": Span(50, 3000, log=True, whole=True)}

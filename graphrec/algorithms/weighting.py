@@ -15,13 +15,15 @@ FADE_FLOOR = 1e-6
 
 def power(degrees: NDArray[Any], exponent: float) -> Floats:
     """degrees ** exponent, and 0 for a node without edges."""
-    return np.power(degrees, exponent, where=degrees > 0, out=np.zeros(len(degrees)), dtype=float)
+    powers = np.zeros(len(degrees))
+    np.power(degrees, exponent, where=degrees > 0, out=powers, dtype=float)
+    return powers
 
 
 def fade(ages: Floats, half_life: float | None) -> Floats:
     if half_life is None:
         return np.ones(len(ages))
-    return np.maximum(np.exp2(-ages / half_life), FADE_FLOOR)
+    return np.asarray(np.maximum(np.exp2(-ages / half_life), FADE_FLOOR))
 
 
 def faded_degrees(graph: Graph, half_life: float | None) -> Floats:

@@ -64,7 +64,7 @@ class Destination:
 def destination(
     options: OutputOptions, inputs: Iterable[object], endings: Sequence[str] = TABLE_FORMATS
 ) -> Iterator[Destination]:
-    """Entered before the work, so that a wrong path fails at once. A file is replaced on success."""
+    """Entered before the work, so that a wrong path fails at once. Success replaces the file."""
     path = options.output
     if path is None:
         yield Destination(options.format or "table", None)

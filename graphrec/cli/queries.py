@@ -20,6 +20,7 @@ from graphrec.cli.options import (
     Sources,
     To,
 )
+from graphrec.cli.parts import parts_folder
 from graphrec.cli.sources import open_model
 from graphrec.errors import UsageError
 from graphrec.output import printable
@@ -60,9 +61,9 @@ def recommend(
     if scheduler:
         if not everyone or to.output is None or to.format:
             raise UsageError("--scheduler goes with --all and -o FOLDER, and writes Parquet.")
-        from graphrec.model.cluster import connected, parts_folder
+        from graphrec.model.cluster import connected
 
-        with connected(scheduler) as client, parts_folder(to.output) as write_parts:
+        with parts_folder(to.output) as write_parts, connected(scheduler) as client:
             model = open_model(source, origin, choice)
             write_parts(model.stream(n, because=because, client=client, **arguments))
         return

@@ -57,7 +57,7 @@ class Frontier(Activation):
     def with_values(self, values: Floats) -> Self:
         return replace(self, rows=reweighted(self.rows, values.astype(np.float32, copy=False)))
 
-    def __add__(self, other: "Frontier | Lanes") -> "Frontier | Lanes":
+    def __add__(self, other: "Frontier | Lanes") -> Any:
         if isinstance(other, Lanes):
             return other + self
         return replace(self, rows=self.rows + other.rows)

@@ -54,7 +54,7 @@ class Holdout:
     @property
     def sizes(self) -> NDArray[np.int32]:
         """How many held-out products each consumer has."""
-        return np.diff(self.truth.indptr)
+        return np.asarray(np.diff(self.truth.indptr))
 
     @cached_property
     def histories(self) -> Histories:

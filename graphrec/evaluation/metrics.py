@@ -1,4 +1,4 @@
-"""The metrics, for the judged consumers or for any resample of them. docs/evaluation.md has each."""
+"""The metrics, for the judged consumers or any resample of them. See docs/evaluation.md."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -57,7 +57,8 @@ class Protocol:
                 f"{available:.2f} of all events. Use smaller shares, or a smaller --holdout."
             )
         drawn = random.permutation(np.flatnonzero(split.train))
-        for share in self.sparsity or [None]:
+        shares: Sequence[float | None] = [*self.sparsity] or [None]
+        for share in shares:
             train = np.zeros_like(split.train)
             train[drawn[: None if share is None else round(share * events)]] = True
             yield share, self._holdout(graph, train, source, split.test, share)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from io import StringIO
 from itertools import product
+from typing import Any
 
 from markupsafe import Markup
 from matplotlib import colormaps, rc_context
@@ -15,7 +16,7 @@ from graphrec.evaluation.metrics import METRICS
 from graphrec.evaluation.results import Evaluation, Result, Run
 from graphrec.pages import render
 
-_STYLE = {
+_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "graphrec",
     "font.family": "sans-serif",

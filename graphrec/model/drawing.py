@@ -38,7 +38,7 @@ class Drawing(NamedTuple):
 
 
 def draw(paths: Sequence[Sequence[Stop]], strengths: Sequence[float]) -> Drawing:
-    """A node that several paths share is drawn once, and a line is as wide as its paths are strong."""
+    """A node that paths share is drawn once, and a line is as wide as its paths are strong."""
     columns = [list(dict.fromkeys(stops)) for stops in zip(*paths, strict=True)]
     tallest = max(map(len, columns), default=0)
     boxes = {

@@ -1,5 +1,6 @@
 """Why a consumer gets a product."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -161,23 +162,22 @@ def explain(
             )
             for path in found
         ],
-        notes=_notes(fitted, consumer, product, bool(found)),
+        notes=list(_notes(fitted, consumer, product, bool(found))),
     )
 
 
-def _notes(fitted: Fitted, consumer: int, product: int, has_paths: bool) -> list[str]:
+def _notes(fitted: Fitted, consumer: int, product: int, has_paths: bool) -> Iterator[str]:
     graph, name = fitted.graph, fitted.algorithm.name
-    notes = {
-        "The consumer already has this product.": graph.weights[consumer, product] > 0,
-        "This pair is under the minimum weight, so it is never recommended.": graph.seen[
-            consumer, product
-        ],
-        f"With these parameters {name} is not linear in the history, so there are only paths.": not fitted.scorer.linear,
-        f"{name} has no product network of its own, so paths are weighed as in NBI.": has_paths
-        and not fitted.scorer.trip,
-        "No short path leads from the consumer's products to this one.": not has_paths,
-    }
-    return [note for note, applies in notes.items() if applies]
+    if graph.weights[consumer, product]:
+        yield "The consumer already has this product."
+    if graph.seen[consumer, product]:
+        yield "This pair is under the minimum weight, so it is never recommended."
+    if not fitted.scorer.linear:
+        yield f"With these parameters {name} is not linear in the history, so there are only paths."
+    if not has_paths:
+        yield "No short path leads from the consumer's products to this one."
+    elif not fitted.scorer.trip:
+        yield f"{name} has no product network of its own, so paths are weighed as in NBI."
 
 
 def _letters(number: int) -> str:

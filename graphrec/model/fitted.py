@@ -48,7 +48,7 @@ class Fitted:
 
     def edge_visits(self, rows: int) -> float:
         """What the exact hops of so many rows cost."""
-        return float(rows) * self.graph.weights.nnz * self.scorer.dense_hops
+        return float(rows * self.graph.weights.nnz * self.scorer.dense_hops)
 
     def workers(self, rows: int) -> Workers:
         row_cost = _ROW_COST + _PRODUCT_COST * len(self.graph.products)
@@ -56,13 +56,18 @@ class Fitted:
         kernels = self.kernels or choose_kernels(cost if rows > 1 else 0)
         return Workers(kernels, thread_count(self.threads))
 
+    def prepare(self) -> None:
+        """Build a pruned network whole, ahead of a job that will use most of it."""
+        if (trip := self.scorer.trip) and trip.neighbours:
+            trip.prepare(self.workers(len(self.graph.products)))
+
     def map(
         self, histories: Histories, task: Callable[[slice, Query, Scores], Result]
     ) -> Iterator[Result]:
         """Score the histories block by block, and yield what `task` makes of each."""
         scorer, workers = self.scorer, self.workers(len(histories))
-        if scorer.trip and scorer.trip.neighbours and len(histories) > SPARSE_BLOCK:
-            scorer.trip.prepare(workers)
+        if len(histories) > SPARSE_BLOCK:
+            self.prepare()
 
         def score(block: slice) -> Result:
             query = histories.query(block)

@@ -95,7 +95,7 @@ class Histories:
         )
 
     def excluded(self, block: slice, query: Query, include_owned: bool) -> csr_array:
-        """What each list must not hold. A seen product stays out even when owned ones may return."""
+        """What each list must not hold. A seen product stays out even if owned ones return."""
         seen = self.graph.seen
         if not seen.nnz:
             return csr_array(query.weights.shape) if include_owned else query.weights

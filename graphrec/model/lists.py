@@ -132,4 +132,5 @@ def tidy(scores: NDArray[np.float32]) -> NDArray[np.float64]:
     wide = scores.astype(float)
     digits = 6 - np.floor(np.log10(np.abs(wide), where=wide != 0, out=np.zeros_like(wide)))
     scale = 10 ** np.abs(digits)
-    return np.where(digits >= 0, np.round(wide * scale) / scale, np.round(wide / scale) * scale)
+    rounded = np.where(digits >= 0, np.round(wide * scale) / scale, np.round(wide / scale) * scale)
+    return np.asarray(rounded)

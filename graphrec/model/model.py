@@ -89,6 +89,8 @@ class Model:
             return lister.tables(Histories.of_all(self.graph), n, because)
         from graphrec.model.cluster import tables_on_cluster
 
+        # An empty job shows a wrong length or rule here and now, not later on a worker.
+        next(lister.tables(Histories.of_all(self.graph, slice(0)), n))
         return tables_on_cluster(client, lister, n, because)
 
     def scores(self, consumer: object) -> "pd.Series[float]":
@@ -143,13 +145,10 @@ class Model:
         network: nx.DiGraph[str] = nx.DiGraph()
         network.add_nodes_from(self.graph.products)
         if self.graph.names is not None:
-            nx.set_node_attributes(network, self.graph.names.dropna().to_dict(), "name")
-        network.add_edges_from(
-            (source, target, {"weight": score, "rank": rank})
-            for source, rank, target, score in self.network_edges(n, **rules).itertuples(
-                index=False
-            )
-        )
+            names = self.graph.names.dropna().items()
+            network.add_nodes_from((str(product), {"name": name}) for product, name in names)
+        for source, rank, target, score in self.network_edges(n, **rules).itertuples(index=False):
+            network.add_edge(source, target, weight=score, rank=rank)
         return network
 
     def save(self, path: str | os.PathLike[str]) -> None:

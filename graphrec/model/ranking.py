@@ -35,16 +35,16 @@ class Ranked(NamedTuple):
         """Each list, followed by what `other` adds to it."""
         rows = np.arange(len(self.targets))[:, None] << 32
         repeated = np.isin(rows + other.targets, rows + self.targets)
-        both = Ranked(*(np.hstack(pair) for pair in zip(self, other, strict=True)))
+        both = Ranked._make(np.hstack(pair) for pair in zip(self, other, strict=True))
         return both.keep((both.targets >= 0) & np.hstack([self.targets >= 0, ~repeated]))
 
     def keep(self, chosen: Mask) -> "Ranked":
         order = np.argsort(~chosen, axis=1, kind="stable")
         parts = np.where(chosen, self.targets, -1), self.scores, self.from_graph
-        return Ranked(*(np.take_along_axis(part, order, axis=1) for part in parts))
+        return Ranked._make(np.take_along_axis(part, order, axis=1) for part in parts)
 
     def first(self, n: int) -> "Ranked":
-        return Ranked(*(part[:, :n] for part in self))
+        return Ranked._make(part[:, :n] for part in self)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,7 +54,7 @@ class Ranker:
     prior: Floats | None = None
     prior_is_fallback: bool = True
     popularity: Floats | None = None
-    """What fills a short list, with score 0. Without it, a list holds only what the walk reached."""
+    """What fills a short list, with score 0. Without it, lists hold only what the walk reached."""
 
     def rank(self, scores: Scores, excluded: csr_array, n: int) -> Ranked:
         n = min(n, len(self.allowed))
@@ -96,7 +96,7 @@ class Ranker:
             nowhere = Scores(silence, Hop(csr_array((1, len(self.allowed)))))
             popular = Ranked.of(nowhere.top(Selection(n, shelves[1], excluded[short])))
             popular.scores[:] = 0
-            filled = Ranked(*(part[short] for part in lists)).then(popular).first(n)
+            filled = Ranked._make(part[short] for part in lists).then(popular).first(n)
             for part, filling in zip(lists, filled, strict=True):
                 part[short] = filling
         return lists

@@ -1,4 +1,4 @@
-"""Products like a product, consumers like a consumer, and the consumers who would want a product."""
+"""Products like a product, consumers like a consumer, and who would want a product."""
 
 from collections.abc import Iterator
 from typing import Any

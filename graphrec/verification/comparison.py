@@ -62,29 +62,18 @@ def compare(
     with progress("Verifying", len(algorithms) * len(chosen)) as advance:
         for asked in algorithms:
             algorithm, largest = _unpruned(asked), 0.0
-            if any(
-                asked.parameters()[key] != type(asked)().parameters()[key]
-                for key in _UNPRUNED
-                if key in asked.parameters()
-            ):
+            if _UNPRUNED.keys() & asked.model_dump(exclude_defaults=True):
                 notes.append(f"{asked.name} was checked without its pruning.")
             model = Model(graph, algorithm)
             for index in chosen:
-                consumer = graph.consumers[index]
+                consumer = graph.consumers[int(index)]
                 walked = pd.Series(walk(algorithm, consumer), dtype=float)
                 barred = np.union1d(graph.weights[[index]].indices, graph.seen[[index]].indices)
                 difference = _difference(model.scores(consumer), walked, barred, algorithm.floor)
                 largest = max(largest, difference)
                 advance(1)
-            checks.append(
-                Check(
-                    algorithm.name,
-                    algorithm.parameters(),
-                    len(chosen),
-                    largest,
-                    largest <= TOLERANCE,
-                )
-            )
+            ok = largest <= TOLERANCE
+            checks.append(Check(algorithm.name, algorithm.parameters(), len(chosen), largest, ok))
     return Verification(checks, notes)
 
 

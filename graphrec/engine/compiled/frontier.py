@@ -135,7 +135,7 @@ def _cut(
     keep: int,
     histogram: NDArray[np.uint32],
     contested: Keys,
-) -> int:
+) -> Any:
     """The key of the `keep`th strongest of the first `found` values, which are all positive."""
     highest, lowest = 0, _BINS
     for at in range(found):
@@ -156,7 +156,7 @@ def _cut(
 
 @kernel
 def _largest(keys: Keys, count: int, rank: int) -> Any:
-    """The `rank`th largest of the first `count` keys, by a quickselect that never branches on one."""
+    """The `rank`th largest of the first `count` keys, by a quickselect with few branches."""
     low, high = 0, count
     while True:
         middle = (low + high) // 2

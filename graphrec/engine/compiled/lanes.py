@@ -23,7 +23,6 @@ from graphrec.engine.hop import Hop
 from graphrec.engine.kernels import LANES, Dense
 from graphrec.engine.selection import Keys, Selection
 
-
 # From so many visits an edge, one pass over all edges beats scattering row by row.
 _CROWDED = 2
 
