@@ -50,7 +50,7 @@ def verify_neo4j(
         parameters = {
             "consumer": keys[consumer],
             "n": len(graph.products),
-            **algorithm.parameters(),
+            **walk_parameters(algorithm),
         }
         records = store.query(algorithm.name, min_weight, **parameters)
         products = as_ids(record["product"] for record in records)
@@ -70,6 +70,12 @@ def walk_names() -> list[str]:
     return [name for name in ALGORITHMS if name in files]
 
 
+def walk_parameters(algorithm: Algorithm) -> dict[str, Any]:
+    """The parameters as Cypher names them. There, `$consumer` is taken for the id."""
+    renamed = {"consumer": "consumer_exponent"}
+    return {renamed.get(key, key): value for key, value in algorithm.parameters().items()}
+
+
 def _published_algorithm(last: Publication | None) -> Algorithm | None:
     """None also for one that another release published, and that this one does not know."""
     with suppress(UsageError):
@@ -81,8 +87,8 @@ def _why_not_walked(algorithm: Algorithm) -> str | None:
     if algorithm.name not in walk_names():
         return f"{algorithm.name} has no walk in Cypher. These have: {', '.join(walk_names())}"
     taken = set(re.findall(r"\$(\w+)", queries.source(algorithm.name)))
-    defaults = make_algorithm(algorithm.name, {}).parameters()
-    for key, value in algorithm.parameters().items():
+    defaults = walk_parameters(make_algorithm(algorithm.name, {}))
+    for key, value in walk_parameters(algorithm).items():
         if key not in taken and value != defaults[key]:
             return f"the Cypher walk of {algorithm.name} has no parameter {key}"
     return None

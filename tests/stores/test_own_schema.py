@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import graphrec
+from graphrec.algorithms import make_algorithm
 from graphrec.verification.in_neo4j import verify_neo4j, walk_names
 from tests.stores.helpers import ORDERS, contents, edges, refusal, table
 
@@ -81,6 +82,15 @@ def test_times_of_any_kind(database, movies, spelling):
     graph = movies.graph()
     assert graph.fingerprint == expected.fingerprint
     assert graph.names.equals(expected.names)
+    assert verify_neo4j(movies, [make_algorithm("diffusion", {"half_life": 10})]).ok
+
+
+def test_a_time_that_was_not_named_is_not_walked(database):
+    rate_movies(database, "milliseconds")
+    database.run("MATCH ()-[rated:RATED]->() SET rated.time_ms = rated.timestamp")
+    with graphrec.open_store(database.uri, **MOVIES | {"time_property": None}) as store:
+        assert not store.graph().has_times
+        assert verify_neo4j(store, [make_algorithm("diffusion", {"half_life": 10})]).ok
 
 
 @pytest.mark.parametrize("key", [int, str, lambda number: f"User{number}@Example.com"])

@@ -8,14 +8,14 @@ import graphrec
 from graphrec.algorithms import make_algorithm
 from graphrec.engine import hop
 from graphrec.stores.neo4j import queries
-from graphrec.verification.in_neo4j import verify_neo4j, walk_names
+from graphrec.verification.in_neo4j import verify_neo4j, walk_names, walk_parameters
 from tests.stores.helpers import ORDERS, orders, random_orders, table
 
 WALKS = walk_names()
 
 
 def walked(store, algorithm, consumer):
-    rows = store.query(algorithm.name, consumer=consumer, n=10**6, **algorithm.parameters())
+    rows = store.query(algorithm.name, consumer=consumer, n=10**6, **walk_parameters(algorithm))
     return {row["product"]: row["score"] for row in rows}
 
 
@@ -62,6 +62,29 @@ def test_other_parameters_on_a_timed_graph_with_seen_pairs(neo4j_store, name):
     listed = graphrec.Model(graph, algorithm).recommend("c1", 100)
     assert set() < set(walked(neo4j_store, algorithm, "c1")) <= set(listed["product"])
     assert not walked(neo4j_store, algorithm, "nobody")
+
+
+@pytest.mark.parametrize("timed", [0, 0.7, 1], ids=["untimed", "partly timed", "timed"])
+def test_diffusion_fades_as_the_core_does(neo4j_store, timed):
+    events = random_orders(400, 30, 40).drop(columns="order")
+    neo4j_store.load(events.assign(date=events["date"].where(events.index < timed * len(events))))
+    half_lives = "half_life", "history_half_life", "trend_half_life"
+    choices = [
+        {},
+        {"sharpen": 0, "prior": 0, "shrink": 0},
+        # No fading, and fading so fast that most edges reach the floor.
+        *({key: days} for key in half_lives for days in (None, 0.5)),
+    ]
+    algorithms = [make_algorithm("diffusion", choice) for choice in choices]
+    for check in verify_neo4j(neo4j_store, algorithms, sample=3).algorithms:
+        assert check.ok, check
+
+
+def test_diffusion_gives_the_prior_to_a_consumer_who_liked_nothing(neo4j_store):
+    neo4j_store.load(table(ORDERS), orders("7,zed,tea,Green tea,1,2024-03-01"), min_weight=2)
+    algorithm = make_algorithm("diffusion", {"prior": 0.1})
+    expected = graphrec.Model(neo4j_store.graph(), algorithm).scores("zed").drop("tea")
+    assert walked(neo4j_store, algorithm, "zed") == pytest.approx(expected.to_dict(), rel=1e-5)
 
 
 def test_leaky_capacitor_lets_only_the_strongest_send(neo4j_store):

@@ -88,6 +88,8 @@ def rewrite(
             kind = kinds.get(variable, ""), default
             if kind == ("PURCHASED", "time_ms") and schema.time_property:
                 return _milliseconds(f"{variable}.{_quote(schema.time_property)}")
+            if kind == ("PURCHASED", "time_ms") and sift:
+                return "toInteger(null)"  # The export reads no time that was not named.
             return f"{variable}.{_quote(properties.get(kind, default), default)}"
         if match["edge"] is None:
             return match[0]
