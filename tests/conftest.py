@@ -1,8 +1,15 @@
+import json
 import os
+import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+
+import graphrec
+from graphrec.cli import run
+from tests.helpers import CATALOGUE, ORDERS, table
 
 pytest_plugins = ["tests.neo4j_server"]
 
@@ -23,3 +30,76 @@ def data():
 def cases():
     """Small inputs with their right results."""
     return Path(__file__).parent / "cases"
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The last line, which must be the only error."""
+        assert self.code in (1, 2)
+        assert "unexpected" not in self.err
+        assert self.err.count("error: ") == 1
+        assert self.err.splitlines()[-1].startswith("error: ")
+        return self.err.splitlines()[-1]
+
+
+@pytest.fixture
+def cli(capsys):
+    def cli(*words):
+        capsys.readouterr()
+        return Outcome(run([str(word) for word in words]), *capsys.readouterr())
+
+    return cli
+
+
+@pytest.fixture
+def orders_file(tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text(ORDERS)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tea_shop():
+    return graphrec.read(table(ORDERS), products=table(CATALOGUE))
+
+
+@pytest.fixture(scope="session")
+def retail(data):
+    return graphrec.read(data / "online-retail/online_retail.csv.gz")
+
+
+@pytest.fixture(scope="session")
+def movielens(data):
+    return graphrec.read(data / "ml-100k/u.data", layout="movielens", min_weight=3)
+
+
+@pytest.fixture
+def show(tmp_path):
+    """Open HTML in Chromium. The page may neither fetch anything nor log an error."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is missing")
+    path, events = tmp_path / "shown.html", []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.on("request", lambda request: events.append(request.url))
+        page.on("console", lambda message: events.append(message.text))
+
+        def show(html):
+            path.write_text(html, encoding="utf-8")
+            page.goto(path.as_uri())
+            return page
+
+        yield show
+    assert set(events) == {path.as_uri()}

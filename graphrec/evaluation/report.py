@@ -9,7 +9,7 @@ from markupsafe import Markup
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, ScalarFormatter
+from matplotlib.ticker import PercentFormatter
 
 from graphrec.evaluation.bootstrap import CONFIDENCE, RESAMPLES, Estimate
 from graphrec.evaluation.metrics import METRICS
@@ -66,7 +66,7 @@ def hitting_rates(axes: Axes, run: Run) -> None:
         lengths, rates = zip(*result.hitting_rates.items(), strict=True)
         axes.plot(lengths, rates, label=result.name, markevery=6, markersize=4)
     axes.set(xscale="log", xlabel="length of the list", ylabel="held-out edges within it")
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 

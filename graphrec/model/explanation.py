@@ -80,7 +80,7 @@ class Explanation:
             parts.append((f"{len(others):,} more", sum(each.contribution for each in others)))
         if self.prior:
             parts.append(("general popularity", self.prior))
-        if abs(self.remainder) > _ROUNDING * abs(self.score):
+        if abs(self.remainder) > _ROUNDING * sum(abs(amount) for _, amount in parts):
             parts.append(("remainder", self.remainder))
         return parts
 

@@ -7,7 +7,8 @@ import pytest
 
 import graphrec
 from graphrec.stores.neo4j import queries
-from tests.stores.helpers import CATALOGUE, ORDERS, contents, table
+from tests.helpers import CATALOGUE, ORDERS, table
+from tests.stores.helpers import contents
 
 WRITING_AND_READING = [
     ["info"],

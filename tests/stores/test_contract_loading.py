@@ -9,16 +9,8 @@ import graphrec
 from graphrec.errors import DataError, UsageError
 from graphrec.stores.contract import Changes
 from graphrec.stores.memory import MemoryStore, to_networkx
-from tests.stores.helpers import (
-    AWKWARD,
-    CATALOGUE,
-    ORDERS,
-    assert_same_graph,
-    edges,
-    orders,
-    refusal,
-    table,
-)
+from tests.helpers import AWKWARD, CATALOGUE, ORDERS, assert_same_graph, edges, orders, table
+from tests.stores.helpers import refusal
 
 
 def test_the_graph_is_that_of_the_file(store):

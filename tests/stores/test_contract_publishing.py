@@ -7,7 +7,8 @@ import pytest
 
 import graphrec
 from graphrec.errors import UsageError
-from tests.stores.helpers import CATALOGUE, ORDERS, orders, refusal, table
+from tests.helpers import CATALOGUE, ORDERS, orders, table
+from tests.stores.helpers import refusal
 
 
 @pytest.fixture

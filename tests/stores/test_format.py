@@ -7,7 +7,8 @@ from pathlib import Path
 import graphrec
 from graphrec.stores.neo4j.marker import FORMAT
 from graphrec.verification.in_neo4j import verify_neo4j
-from tests.stores.helpers import assert_same_graph, contents, orders, table
+from tests.helpers import assert_same_graph, orders, table
+from tests.stores.helpers import contents
 
 EVENTS = orders(
     "1,ann,tea,Green tea,3,2024-01-01",

@@ -7,8 +7,8 @@ import pytest
 
 import graphrec
 from graphrec.stores.neo4j import queries
+from tests.helpers import ORDERS, orders, table
 from tests.neo4j_server import deprecations
-from tests.stores.helpers import ORDERS, orders, table
 
 
 def column(rows, name="product"):

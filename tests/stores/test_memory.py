@@ -6,15 +6,8 @@ import pytest
 
 import graphrec
 from graphrec.errors import DataError, UsageError
-from tests.stores.helpers import (
-    AWKWARD,
-    CATALOGUE,
-    ORDERS,
-    assert_same_graph,
-    edges,
-    refusal,
-    table,
-)
+from tests.helpers import AWKWARD, CATALOGUE, ORDERS, assert_same_graph, edges, table
+from tests.stores.helpers import refusal
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ import pytest
 import graphrec
 from graphrec.algorithms import make_algorithm
 from graphrec.verification.in_neo4j import verify_neo4j, walk_names
-from tests.stores.helpers import ORDERS, contents, edges, refusal, table
+from tests.helpers import ORDERS, edges, table
+from tests.stores.helpers import contents, refusal
 
 MOVIES = {
     "consumer_label": "User",

@@ -4,7 +4,8 @@ import pytest
 
 import graphrec
 from graphrec.errors import UsageError
-from tests.stores.helpers import ORDERS, assert_same_graph, contents, edges, refusal, table
+from tests.helpers import ORDERS, assert_same_graph, edges, table
+from tests.stores.helpers import contents, refusal
 
 
 def test_load_creates_the_constraints(database, neo4j_store):

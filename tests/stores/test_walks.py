@@ -9,7 +9,7 @@ from graphrec.algorithms import make_algorithm
 from graphrec.engine import hop
 from graphrec.stores.neo4j import queries
 from graphrec.verification.in_neo4j import verify_neo4j, walk_names, walk_parameters
-from tests.stores.helpers import ORDERS, orders, random_orders, table
+from tests.helpers import ORDERS, orders, random_orders, table
 
 WALKS = walk_names()
 

@@ -13,17 +13,8 @@ import pytest
 import graphrec
 from graphrec.stores.neo4j import exporting, marker
 from graphrec.stores.neo4j.connection import BatchTooLargeError
-from tests.stores.helpers import (
-    CATALOGUE,
-    ORDERS,
-    assert_same_graph,
-    contents,
-    edges,
-    orders,
-    random_orders,
-    refusal,
-    table,
-)
+from tests.helpers import CATALOGUE, ORDERS, assert_same_graph, edges, orders, random_orders, table
+from tests.stores.helpers import contents, refusal
 
 # The real command, in batches so small that there is a middle to stop it in.
 SLOW_LOADER = """
