@@ -38,6 +38,8 @@ class Graph:
     """Milliseconds since 1970 in UTC, or `NO_TIME`."""
     seen: csr_array
     """The pairs under the minimum weight, which are never walked and never recommended."""
+    unlinked_products: int = 0
+    """How many more products occur only in such pairs. The r-value counts them as candidates."""
     catalogue: pd.DataFrame = field(default_factory=pd.DataFrame)
     """`name` and other attributes, text or float, by product id. It may hold unsold products."""
     account: Mapping[str, Any] = field(default_factory=dict)
@@ -61,6 +63,7 @@ class Graph:
             raise DataError("there are no events to build a graph from.")
         consumers, consumer = _number(events["consumer"], counted | seen)
         products, product = _number(events["product"], counted)
+        unlinked = events["product"][seen & (product < 0)].nunique()
         seen = seen & (product >= 0)
         shape = len(consumers), len(products)
         seen_pairs = csr_array((np.ones(seen.sum(), bool), (consumer[seen], product[seen])), shape)
@@ -84,6 +87,7 @@ class Graph:
             event_weight=weight[order],
             event_time=time[order],
             seen=seen_pairs,
+            unlinked_products=unlinked,
             catalogue=pd.DataFrame() if catalogue is None else catalogue,
             account=account or {},
             revision=revision,
@@ -102,6 +106,7 @@ class Graph:
             event_weight=self.event_weight[events],
             event_time=self.event_time[events],
             seen=csr_array((len(consumers), len(products)), dtype=bool),
+            unlinked_products=self.unlinked_products,
             catalogue=self.catalogue,
         )
 

@@ -62,7 +62,8 @@ class Metrics:
         decay = 2 ** (-1 / (VIEWING_HALF_LIFE - 1))
         seen = hits @ decay ** np.arange(hits.shape[1])
         positions = np.bincount(row_numbers(self.holdout.truth), above + (tied + 1) / 2)
-        candidates = len(train.products) - train.consumer_degrees[self.holdout.consumers]
+        products = len(train.products) + train.unlinked_products
+        candidates = products - train.consumer_degrees[self.holdout.consumers]
         surprise = np.log2(np.count_nonzero(train.consumer_degrees) / train.product_degrees)
         return {
             "ndcg": (ndcg(hits, sizes), ones),

@@ -41,6 +41,7 @@ def write_model(file: File, graph: Graph, algorithm: Algorithm) -> None:
         "account": dict(graph.account),
         "consumers": graph.consumers.tolist(),
         "products": graph.products.tolist(),
+        "unlinked_products": graph.unlinked_products,
         "catalogue": {
             "ids": catalogue.index.tolist(),
             "numbers": [name for name in catalogue if pd.api.types.is_float_dtype(catalogue[name])],
@@ -87,6 +88,7 @@ def read_model(file: File) -> tuple[Graph, Algorithm]:
             catalogue=pd.DataFrame(stored["columns"], pd.Index(stored["ids"], dtype="str")).astype(
                 kinds
             ),
+            unlinked_products=int(header["unlinked_products"]),
             account=dict(header["account"]),
             revision=header["revision"],
         )

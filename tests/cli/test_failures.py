@@ -62,11 +62,11 @@ def test_a_bad_output_is_refused(cli, output):
 def test_an_interrupted_run_leaves_the_old_output(stop):
     random_orders(60_000, 15_000, 3000).to_csv("orders.csv", index=False)
     before = files()
-    words = "recommend orders.csv --all -a link-analysis -p iterations=10000 -o lists.csv".split()
-    command = [sys.executable, "-m", "graphrec", *words]
+    words = "recommend orders.csv --all -a link-analysis -p iterations=10000 -o lists.csv"
+    command = [sys.executable, "-m", "graphrec", *words.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            assert "consumers" in process.stderr.readline()
+            assert "rows read" in process.stderr.readline()
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(2)
             process.send_signal(stop)

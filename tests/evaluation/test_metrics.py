@@ -5,7 +5,7 @@ import pytest
 
 import graphrec
 from graphrec.evaluation.protocol import Protocol
-from tests.helpers import graph_of, random_orders
+from tests.helpers import graph_of
 
 
 def test_a_case_worked_by_hand():
@@ -35,10 +35,9 @@ def test_a_case_worked_by_hand():
 
 
 @pytest.mark.filterwarnings("ignore:.*unsafe cast")
-def test_ranx_agrees():
+def test_ranx_agrees(graph):
     import ranx
 
-    graph = graphrec.read(random_orders(3000, 200, 120))
     [(_, holdout)] = Protocol().holdouts(graph)
     train, (rows, columns) = holdout.train, holdout.truth.nonzero()
     truth = pd.Series(train.products[columns]).groupby(train.consumers[holdout.consumers[rows]])

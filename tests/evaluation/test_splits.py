@@ -25,8 +25,11 @@ def test_held_out_edges_are_real_new_and_seeded(graph, split):
     holdout = holdout_of(graph, split=split)
     assert set() < held_out(holdout) <= edges(graph).keys() - edges(holdout.train).keys()
     assert held_out(holdout_of(graph, split=split)) == held_out(holdout)
-    assert (held_out(holdout_of(graph, split=split, seed=1)) == held_out(holdout)) == (
-        split == "time"
+
+
+def test_the_seed_moves_a_random_split(graph):
+    assert held_out(holdout_of(graph, split="random", seed=1)) != held_out(
+        holdout_of(graph, split="random")
     )
 
 

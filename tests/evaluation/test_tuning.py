@@ -25,9 +25,9 @@ def test_auto_finds_the_drift(graph):
 
 
 def test_a_given_parameter_is_not_searched(graph):
-    algorithm = graphrec.fit(graph, "rp3beta", tune=True, beta=0.123).algorithm
-    assert algorithm.beta == 0.123
-    assert algorithm.alpha != 1
+    algorithm = graphrec.fit(graph, half_life=1234).algorithm
+    assert algorithm.half_life == 1234
+    assert algorithm.trend_half_life != 30
 
 
 def test_tuning_finds_jth_nbis_beta_on_movielens(movielens):
