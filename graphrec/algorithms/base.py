@@ -116,6 +116,8 @@ class Algorithm(BaseModel, ABC):
 
     name: ClassVar[str]
     spans: ClassVar[Mapping[str, Span]] = {}
+    undated_spans: ClassVar[Mapping[str, Span]] = {}
+    """Those that differ on data without times."""
     pruning: ClassVar[Mapping[str, int]] = {}
     """Parameters that make the cost near linear, at little loss."""
     floor: ClassVar[float] = 0

@@ -50,6 +50,15 @@ class Diffusion(Algorithm):
         "history_half_life": half_lives(0.03, 12),
         "trend_half_life": half_lives(0.003, 0.45),
     }
+    # Filling gaps rewards more sharpening, and less popularity, than foretelling does.
+    undated_spans: ClassVar = {
+        "source": Span(0.15, 1.35),
+        "consumer": Span(0.05, 0.95),
+        "target": Span(-0.2, 0.6),
+        "sharpen": Span(-1.3, -0.3),
+        "shrink": Span(0.4, 100, log=True),
+        "prior": Span(0.0003, 1, log=True),
+    }
     pruning: ClassVar = {"neighbours": 500}
     floor = 0.05
 

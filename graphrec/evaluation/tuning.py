@@ -85,10 +85,12 @@ def spans_for(graph: Graph, algorithm: Algorithm) -> dict[str, Span]:
     """The spans that mean something on this graph, with half-lives in days."""
     # Not the oldest edge, since one placeholder date would set the scale.
     days = float(np.quantile(graph.ages, 0.98))
+    if not days:
+        spans = {**algorithm.spans, **algorithm.undated_spans}
+        return {key: span for key, span in spans.items() if not span.timed}
     return {
         key: span._replace(low=span.low * days, high=span.high * days) if span.half_life else span
         for key, span in algorithm.spans.items()
-        if days or not span.timed
     }
 
 
