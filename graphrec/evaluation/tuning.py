@@ -32,6 +32,9 @@ DEPTHS = 10, 50
 _REACH = 2.5
 _PULL = 0.002
 
+# The first and last step of each descent. Smaller steps only chase noise, so it starts afresh.
+_STEPS = (1, 0.3), (0.6, 0.2)
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -100,6 +103,7 @@ def _search(panel: Panel, start: Algorithm, spans: dict[str, Span]) -> Algorithm
 
     fields, budget = start.parameters(), TRIALS_A_PARAMETER * len(spans)
     losses: dict[Algorithm, float] = {}
+    trials: list[tuple[float, ...]] = []
 
     def loss(point: Floats) -> float:
         values = {
@@ -108,18 +112,21 @@ def _search(panel: Panel, start: Algorithm, spans: dict[str, Span]) -> Algorithm
         trial = start.of(fields | values)
         if trial not in losses:
             losses[trial] = _loss(panel, trial) + _PULL * float(point @ point)
+        trials.append((losses[trial], *point))
         advance(1)
         return losses[trial]
 
     with progress(f"Tuning {start.name}", budget) as advance:
         losses[start] = _loss(panel, start)
-        minimize(
-            loss,
-            np.zeros(len(spans)),
-            method="COBYQA",
-            bounds=[(-_REACH, _REACH)] * len(spans),
-            options={"maxfev": budget, "initial_tr_radius": 1, "final_tr_radius": 0.1},
-        )
+        for first, last in _STEPS:
+            if left := budget - len(trials):
+                minimize(
+                    loss,
+                    min(trials)[1:] if trials else np.zeros(len(spans)),
+                    method="COBYQA",
+                    bounds=[(-_REACH, _REACH)] * len(spans),
+                    options={"maxfev": left, "initial_tr_radius": first, "final_tr_radius": last},
+                )
     return min(losses, key=losses.__getitem__)
 
 
