@@ -131,7 +131,7 @@ def against_networkx(folder: Path) -> str:
 
 
 def against_the_memory(folder: Path) -> str:
-    """An exact hop reads one row of lanes for each edge. A plain scan of those lanes is its limit."""
+    """An exact hop reads a row of lanes for each edge, which at best is as fast as a scan."""
     graph = public_data.read(folder, "gowalla")
     hop, lanes = (
         Hop(graph.weights),
@@ -142,7 +142,7 @@ def against_the_memory(folder: Path) -> str:
     cache_rate, memory_rate = (each.nbytes / best_time(each.max) for each in (lanes, large))
     return (
         f"On one core an exact hop gathers {hop_rate / 1e9:.0f} GB/s. A plain scan reads "
-        f"{cache_rate / 1e9:.0f} GB/s from the same array, and {memory_rate / 1e9:.0f} GB/s from 1 GB."
+        f"{cache_rate / 1e9:.0f} GB/s from that array, and {memory_rate / 1e9:.0f} GB/s from 1 GB."
     )
 
 

@@ -29,7 +29,7 @@ def similaripy_rp3beta(graph: Graph, threads: int) -> csr_matrix:
         {"verbose": False, "num_threads": threads, "format_output": "csr"},
     )
     network = similaripy.rp3beta(edges.T, alpha=1, beta=0.4, k=NEIGHBOURS, **shared)
-    return similaripy.dot_product(edges, network.T, k=N, filter_cols=edges, **shared)
+    return similaripy.dot_product(edges, network, k=N, filter_cols=edges, **shared)
 
 
 def implicit_knn(graph: Graph, threads: int) -> Any:

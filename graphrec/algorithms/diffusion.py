@@ -23,6 +23,10 @@ from graphrec.engine.hop import Floats, Hop, reweighted, scaled
 from graphrec.engine.trip import Trip
 from graphrec.graph import Graph
 
+_MAKE_UP = 0.6
+"""How far a pruned first trip is scaled back up. At 0 the second one sharpens too little, and at 1
+it takes too much from the few products that are left."""
+
 
 class Diffusion(Algorithm):
     """The most accurate method: a sharpened round trip that follows trends. `auto` tunes it.
@@ -73,7 +77,7 @@ class Diffusion(Algorithm):
     history_half_life: Optional = Field(365, description="The same for the consumer's own edges.")
     trend_half_life: Optional = Field(30, description="The same for prior and trend.")
     neighbours: Limit = Field(None, description="Keep only each product's strongest edges.")
-    max_active: Count = Field(100, description="With neighbours: products on the second trip.")
+    max_active: Count = Field(500, description="With neighbours: products on the second trip.")
 
     def fit(self, graph: Graph) -> Scorer:
         degrees, recent = graph.product_degrees, faded_degrees(graph, self.trend_half_life)
@@ -98,7 +102,9 @@ class Diffusion(Algorithm):
             if self.neighbours is None:
                 return trip.scores(trip.scores(start).activation().hop(turn, plus=start))
             first = start.push(trip.network_for(start), keep=self.max_active)
-            return trip.scores(first.push(turn, plus=start))
+            # The seed makes a whole first trip sum to 1, so this sum is the share that was kept.
+            kept = first.rows @ np.ones(len(degrees))
+            return trip.scores((first * power(kept, -_MAKE_UP)).push(turn, plus=start))
 
         return Scorer(
             seed=seed,

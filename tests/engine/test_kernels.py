@@ -81,6 +81,14 @@ def test_best_first(seed, nodes):
     np.testing.assert_allclose(ours, twin, rtol=1e-5)
 
 
+def test_memory_is_not_reused_while_a_view_of_it_lives():
+    same, ones = Hop.identity(50), np.ones((50, LANES), np.float32)
+    view = compiled.carry(ones, same).T[3]
+    for _ in range(9):
+        compiled.carry(2 * ones, same)
+    assert_array_equal(view, 1)
+
+
 def test_keys_order_by_score_and_then_by_lower_index():
     scores, targets = np.float32([1e-30, 2, 2, 0.5]), np.array([0, 2**31 - 2, 3, 1])
     choices = unpack(np.sort(pack(scores, targets))[::-1])

@@ -1,5 +1,8 @@
 """Arrays in the form that the compiled loops take."""
 
+import threading
+import weakref
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,11 +42,26 @@ def matrix_of(rows: Rows, width: int) -> csr_array:
     return csr_array(parts, (len(rows.starts) - 1, width))
 
 
+class _Spare(threading.local):
+    """Memory that a thread has finished with. Fresh pages would cost a quarter of a walk's time."""
+
+    def __init__(self) -> None:
+        self.blocks: deque[NDArray[np.uint8]] = deque(maxlen=4)
+
+
+_spare = _Spare()
+
+
 def blank_lanes(nodes: int) -> Dense:
     """Uninitialised lanes that start on a cache line, so that no vector load straddles two."""
-    memory = np.empty(nodes * LANES * 4 + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + nodes * LANES * 4].view(np.float32).reshape(nodes, LANES)
+    size, spare = nodes * LANES * 4 + _CACHE_LINE, _spare.blocks
+    memory = spare.pop() if spare else None
+    if memory is None or len(memory) < size:
+        memory = np.empty(size, np.uint8)
+    # Every view of the lanes keeps this array alive, so the memory is spare only after the last.
+    lanes = np.frombuffer(memory.data, np.float32, nodes * LANES, -memory.ctypes.data % _CACHE_LINE)
+    weakref.finalize(lanes, spare.append, memory)
+    return lanes.reshape(nodes, LANES)
 
 
 def full_width(lanes: Dense) -> Dense:
