@@ -1,6 +1,7 @@
 """Each compiled kernel against its scipy twin. Small whole numbers make both exact, with ties."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -21,8 +22,8 @@ def matrix(random, shape, density, low=1):
 def jobs(draw):
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     count = draw(st.sampled_from([1, 2, 17, LANES]))
-    sources, targets = (draw(st.sampled_from([1, 3, 40, 300])) for _ in range(2))
-    density, low = draw(st.sampled_from([0.01, 0.1, 0.9])), draw(st.sampled_from([1, -3]))
+    sources, targets = (draw(st.sampled_from([1, 3, 40, 300, 1500])) for _ in range(2))
+    density, low = draw(st.sampled_from([0.003, 0.02, 0.1, 0.9])), draw(st.sampled_from([1, -3]))
     bias = random.choice(np.float32([0, 0, 0.5, 2, -np.inf]), targets)
     selection = Selection(
         min(draw(st.sampled_from([1, 5, 60])), targets),
@@ -79,6 +80,16 @@ def test_best_first(seed, nodes):
     job = matrix(random, (5, nodes), 0.2), single(csr_array(adjacency)), random.integers(40, size=5)
     ours, twin = (each.best_first(*job).toarray() for each in (compiled, plain))
     np.testing.assert_allclose(ours, twin, rtol=1e-5)
+
+
+@pytest.mark.parametrize("width", [2, 1000])
+def test_a_sum_that_passes_through_zero_is_listed_once(width):
+    rows = single(csr_array([[1, -1, 1]]))
+    hop = single(csr_array(([2, 2, 2, 2, 3], ([0, 0, 1, 1, 2], [0, 1, 0, 1, 1])), (3, width)))
+    selection = Selection(2, Shelf(np.ones(width, np.float32)), single(csr_array((1, width))))
+    assert compiled.push(rows, hop, None, None).data.tolist() == [3]
+    choices = unpack(np.sort(compiled.push_top(rows, hop, None, selection)[0]))
+    assert (choices.targets.tolist(), choices.scores.tolist()) == ([0, 1], [1, 4])
 
 
 def test_memory_is_not_reused_while_a_view_of_it_lives():

@@ -1,7 +1,7 @@
 """Sparse hops, one row at a time. A row costs only the edges that it touches.
 
-A row's sums gather in a scratch array. One bit for each target marks where they are, so they are
-found again in ascending order without a sort, and the scratch is left clean for the next row.
+A row's sums gather in a scratch array, which is left clean for the next row. They are found again
+through a list of the targets that were touched, or in a crowded row by a scan of them all.
 """
 
 from typing import Any
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphrec.engine.compiled.arrays import Rows, blank_rows, matrix_of, rows_of
+from graphrec.engine.compiled.cutting import BINS, cut_key
 from graphrec.engine.compiled.heap import key_of, offer
 from graphrec.engine.compiled.vectors import (
     above,
     add,
-    bits_of,
     inlined,
     kernel,
     load,
@@ -27,13 +27,10 @@ from graphrec.engine.kernels import LANES, Dense
 from graphrec.engine.selection import Keys, Selection
 
 Words = NDArray[np.int64]
+Targets = NDArray[np.uint32]
 
-# A histogram of a float's top bits, the exponent and four more, finds where to cut a row.
-_BIN_SHIFT = 19
-_BINS = 1 << (31 - _BIN_SHIFT)
-
-# A row with an edge for every so many targets is cheaper to scan whole than to mark.
-_CROWDED = 16
+# A row with an edge for every so many targets is cheaper to scan whole than to list.
+_CROWDED = 8
 
 
 def push(
@@ -74,8 +71,10 @@ def _operands(
 
 @kernel
 def _scatter(
-    rows: Rows, hop: Rows, plus: Rows, row: int, crowded: bool, scratch: Dense, marks: Words
-) -> None:
+    rows: Rows, hop: Rows, plus: Rows, row: int, crowded: bool, scratch: Dense, targets: Targets
+) -> Any:
+    """Sum a row into the scratch. Unless it is crowded, list and count the targets touched."""
+    touched = np.uint64(0)
     for entry in range(rows.starts[row], rows.starts[row + 1]):
         source, amount = rows.columns[entry], rows.values[entry]
         first, last = hop.starts[source], hop.starts[source + 1]
@@ -84,15 +83,19 @@ def _scatter(
                 scratch[hop.columns[edge]] += amount * hop.values[edge]
         else:
             for edge in range(first, last):
-                _deposit(scratch, marks, hop.columns[edge], amount * hop.values[edge])
+                share = amount * hop.values[edge]
+                touched = _deposit(scratch, targets, touched, hop.columns[edge], share)
     for entry in range(plus.starts[row], plus.starts[row + 1]):
-        _deposit(scratch, marks, plus.columns[entry], plus.values[entry])
+        touched = _deposit(scratch, targets, touched, plus.columns[entry], plus.values[entry])
+    return touched
 
 
 @inlined
-def _deposit(scratch: Dense, marks: Words, target: Any, amount: Any) -> None:
-    scratch[target] += amount
-    marks[target >> np.uint32(6)] |= 1 << (target & 63)
+def _deposit(scratch: Dense, targets: Targets, touched: Any, target: Any, amount: Any) -> Any:
+    """A sum that cancels to 0 gets its target listed again, so readers must pass over a 0."""
+    before = scratch[target]
+    scratch[target], targets[touched] = before + amount, target
+    return touched + np.uint64(before == 0)
 
 
 @kernel
@@ -102,78 +105,55 @@ def _push(
     marks = np.zeros(-(-width // LANES), np.int64)
     scratch = np.zeros(len(marks) * LANES, np.float32)
     targets, values = np.empty(width + 1, np.uint32), np.empty(width + 1, np.float32)
-    histogram, contested = np.zeros(_BINS, np.uint32), np.empty(width + 1, np.int64)
+    histogram, contested = np.zeros(BINS, np.uint32), np.empty(width + 1, np.int64)
     written = np.uint64(0)
     for row in range(len(work)):
         crowded = work[row] * _CROWDED > width
-        _scatter(rows, hop, plus, row, crowded, scratch, marks)
+        touched = _scatter(rows, hop, plus, row, crowded, scratch, targets)
+        if crowded:
+            touched = _scan(scratch, targets)
         found = np.uint64(0)
-        for word in range(len(marks)):
-            bits = marks[word]
-            if crowded:
-                bits = above(load(scratch, word), splat(0)) | above(splat(0), load(scratch, word))
-            marks[word] = 0
-            while bits:
-                target = np.uint64(word * LANES + lowest_bit(bits))
-                bits &= bits - 1
-                value = scratch[target]
-                scratch[target] = 0
-                targets[found], values[found] = target, value
-                found += np.uint64(value > 0 if keep else value != 0)
-        cut = _cut(targets, values, found, keep, histogram, contested) if 0 < keep < found else 0
+        for at in range(touched):
+            target = targets[at]
+            value, scratch[target] = scratch[target], 0
+            targets[found], values[found] = target, value
+            found += np.uint64(value > 0 if keep else value != 0)
+        cut = cut_key(targets, values, found, keep, histogram, contested) if 0 < keep < found else 0
         for at in range(found):
             result.columns[written], result.values[written] = targets[at], values[at]
             written += np.uint64(cut == 0 or key_of(values[at], targets[at], 0) >= cut)
         result.starts[row + 1] = written
+        if not crowded:
+            _sort(result, row, scratch, marks)
 
 
 @kernel
-def _cut(
-    targets: NDArray[np.uint32],
-    values: Dense,
-    found: Any,
-    keep: int,
-    histogram: NDArray[np.uint32],
-    contested: Keys,
-) -> Any:
-    """The key of the `keep`th strongest of the first `found` values, which are all positive."""
-    highest, lowest = 0, _BINS
-    for at in range(found):
-        level = bits_of(values[at]) >> _BIN_SHIFT
-        histogram[np.uint64(level)] += 1
-        highest, lowest = max(highest, level), min(lowest, level)
-    level = highest
-    while histogram[level] < keep:
-        keep -= histogram[level]
-        level -= 1
-    histogram[lowest : highest + 1] = 0
+def _scan(scratch: Dense, targets: Targets) -> Any:
+    """List and count the targets whose sum is not 0."""
     count = np.uint64(0)
-    for at in range(found):
-        contested[count] = key_of(values[at], targets[at], 0)
-        count += np.uint64(bits_of(values[at]) >> _BIN_SHIFT == level)
-    return _largest(contested, np.int64(count), keep)
+    for word in range(len(scratch) // LANES):
+        bits = above(load(scratch, word), splat(0)) | above(splat(0), load(scratch, word))
+        while bits:
+            targets[count] = word * LANES + lowest_bit(bits)
+            count += np.uint64(1)
+            bits &= bits - 1
+    return count
 
 
 @kernel
-def _largest(keys: Keys, count: int, rank: int) -> Any:
-    """The `rank`th largest of the first `count` keys, by a quickselect with few branches."""
-    low, high = 0, count
-    while True:
-        middle = (low + high) // 2
-        pivot = keys[middle]
-        keys[middle] = keys[high - 1]
-        split = low
-        for at in range(low, high - 1):
-            key = keys[at]
-            keys[at], keys[split] = keys[split], key
-            split += key > pivot
-        if split == rank - 1:
-            return pivot
-        if split >= rank:
-            high = split
-        else:
-            keys[high - 1] = keys[split]
-            low = split + 1
+def _sort(rows: Rows, row: int, scratch: Dense, marks: Words) -> None:
+    """Order a row by target, through a bit for each, so that later sums round as scipy's do."""
+    at = np.uint64(rows.starts[row])
+    for entry in range(rows.starts[row], rows.starts[row + 1]):
+        column = rows.columns[entry]
+        scratch[column] = rows.values[entry]
+        marks[column >> np.uint32(6)] |= 1 << (column & 63)
+    for word in range(len(marks)):
+        while marks[word]:
+            target = np.uint64(word * LANES + lowest_bit(marks[word]))
+            marks[word] &= marks[word] - 1
+            rows.columns[at], rows.values[at], scratch[target] = target, scratch[target], 0
+            at += np.uint64(1)
 
 
 @kernel
@@ -188,37 +168,41 @@ def _push_top(
     reached_only: bool,
     heaps: Keys,
 ) -> None:
-    marks = np.zeros(-(-len(bias) // LANES), np.int64)
-    scratch = np.zeros(len(marks) * LANES, np.float32)
+    words = -(-len(bias) // LANES)
+    scratch = np.zeros(words * LANES, np.float32)
     padded_bias = np.zeros_like(scratch)
     for target in range(len(bias)):
         padded_bias[target] = bias[target]
+    targets = np.empty(2 * len(bias) + 1, np.uint32)
     for row in range(len(work)):
         crowded = work[row] * _CROWDED > len(bias)
-        _scatter(rows, hop, plus, row, crowded, scratch, marks)
+        touched = _scatter(rows, hop, plus, row, crowded, scratch, targets)
         for entry in range(excluded.starts[row], excluded.starts[row + 1]):
-            _deposit(scratch, marks, excluded.columns[entry], np.float32(-np.inf))
+            barred = excluded.columns[entry]
+            touched = _deposit(scratch, targets, touched, barred, np.float32(-np.inf))
         floor = np.float32(0)
-        if not crowded:
-            # Of the targets that the walk missed, only the first n by bias can be chosen.
-            wanted = heaps.shape[1]
-            for target in by_bias:
-                wanted -= scratch[target] == 0
-                marks[target >> 6] |= 1 << (target & 63)
+        if crowded:
+            for word in range(words):
+                bits = above(add(load(scratch, word), load(padded_bias, word)), splat(floor))
+                while bits:
+                    at = word * LANES + lowest_bit(bits)
+                    bits &= bits - 1
+                    if scratch[at] > 0 or not reached_only:
+                        key = key_of(scratch[at] + bias[at], at, scratch[at] > 0)
+                        floor = offer(heaps, row, key)
+                store(scratch, word, splat(0))
+            continue
+        # Of the targets that the walk missed, only the first n by bias can be chosen.
+        wanted = heaps.shape[1]
+        for missed in by_bias:
+            if scratch[missed] == 0:
+                floor = offer(heaps, row, key_of(bias[missed], np.int64(missed), False))
+                wanted -= 1
                 if wanted == 0:
                     break
-        for word in range(len(marks)):
-            bits = marks[word]
-            if crowded:
-                bits = above(add(load(scratch, word), load(padded_bias, word)), splat(floor))
-            marks[word] = 0
-            while bits:
-                at = np.uint64(word * LANES + lowest_bit(bits))
-                bits &= bits - 1
-                walk = scratch[at]
-                scratch[at] = 0
-                score = walk + padded_bias[at]
-                if score > floor and (walk > 0 or not reached_only):
-                    floor = offer(heaps, row, key_of(score, np.int64(at), walk > 0))
-            if crowded:
-                store(scratch, word, splat(0))
+        for place in range(touched):
+            reached = targets[place]
+            walk, scratch[reached] = scratch[reached], 0
+            score = walk + bias[reached]
+            if score > floor and (walk > 0 or (walk < 0 and not reached_only)):
+                floor = offer(heaps, row, key_of(score, np.int64(reached), walk > 0))
