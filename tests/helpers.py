@@ -80,7 +80,6 @@ def edges(graph):
 def assert_same_graph(graph, expected):
     assert edges(graph) == edges(expected)
     assert graph.fingerprint == expected.fingerprint
-    assert graph.unlinked_products == expected.unlinked_products
     ours, theirs = (
         each.catalogue.reindex(each.products).dropna(axis=1, how="all")
         for each in (graph, expected)

@@ -54,6 +54,7 @@ def test_a_file_of_format_1_opens_whole(cases):
     model = graphrec.load_model(cases / "format-1.graphrec")
     graph = graphrec.read(table(ORDERS), products=table(CATALOGUE), min_weight=2)
     assert_same_graph(model.graph, graph)
+    assert model.graph.unlinked_products == graph.unlinked_products == 1
     assert (model.graph.seen != graph.seen).nnz == 0
     assert model.algorithm.options() == "-a diffusion -p prior=0.2"
     expected = pd.read_csv(cases / "format-1-lists.csv")
