@@ -20,6 +20,7 @@ from statistics import median
 import neo4j
 import pandas as pd
 from local_neo4j import VERSION, LocalNeo4j, connect
+from public_data import print_table
 
 import graphrec
 from graphrec.events import Standing
@@ -45,6 +46,10 @@ MATCH (target:Consumer {id: $consumer})-[:PURCHASED]->()<-[:PURCHASED]-()-[:PURC
 WITH target, product, count(*) AS score
 WHERE NOT (target)-[:PURCHASED]->(product)
 RETURN product.id AS product, score ORDER BY score DESC LIMIT $n
+"""
+PUBLISHED_LIST = """
+MATCH (:Consumer {id: $consumer})-[listed:RECOMMENDED]->(product)
+RETURN product.name AS name, listed.score AS score ORDER BY listed.rank
 """
 WIPE = [
     "MATCH ()-[edge]->() CALL (edge) { DELETE edge } IN TRANSACTIONS OF 20000 ROWS",
@@ -113,9 +118,10 @@ def time_jobs(server: LocalNeo4j, session: neo4j.Session, data: Path, rounds: in
             with watch("publish"):
                 store.publish(graphrec.fit(graph, "nbi"))
             for consumer in consumers:
-                with watch("list"):
-                    listed = list(session.run(source("recommended"), consumer=consumer, n=10))
-                assert len(listed) == 10
+                for job, query in (("list", PUBLISHED_LIST), ("live", source("recommended"))):
+                    with watch(job):
+                        listed = list(session.run(query, consumer=consumer, n=10))
+                    assert len(listed) == 10
 
         wipe(session)
         day = rows.groupby("order")["time"].transform("min").dt.floor("D")
@@ -138,23 +144,25 @@ def peak_megabytes_of_loading(file: Path, server: LocalNeo4j) -> float:
 
 
 def report(watch: Stopwatch) -> None:
-    print("| Job | The usual way | graphrec | Times as fast | Target |\n|---|---|---|---|---|")
-    for title, job, target in (
-        ("First load", "load", 1.8),
-        ("Export", "export", 5),
-        ("One list", "list", 50),
+    rows = []
+    for title, usual_job, job in (
+        ("First load", "usual load", "load"),
+        ("Export", "usual export", "export"),
+        ("A published list", "usual list", "list"),
+        ("The same through `recommended`", "usual list", "live"),
     ):
-        usual, ours = watch[f"usual {job}"], watch[job]
-        print(f"| {title} | {usual:.3g} s | {ours:.3g} s | {usual / ours:.1f} | {target} |")
+        usual, ours = watch[usual_job], watch[job]
+        rows.append([title, f"{usual:.3g} s", f"{ours:.3g} s", f"{usual / ours:.1f}"])
+    print_table("Job", ["The usual way", "graphrec", "Times as fast"], rows)
     share = watch["day"] / watch["load"]
-    print(f"\nOne more day: {watch['day']:.2f} s, {share:.0%} of the first load (target: 10%).")
+    print(f"One more day: {watch['day']:.2f} s, {share:.1%} of the first load.")
     print(f"Fitting and publishing: {watch['publish']:.1f} s.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, default=os.environ.get("GRAPHREC_DATA"))
-    parser.add_argument("--rounds", type=int, default=3, help="figures are medians; default: 3")
+    parser.add_argument("--rounds", type=int, default=5, help="figures are medians; default: 5")
     parser.add_argument("--version", default=VERSION)
     arguments = parser.parse_args()
     if arguments.data is None:
@@ -168,7 +176,7 @@ def main() -> None:
             # A child starts with its parent's peak memory, so this comes before any data is read.
             if (gowalla := arguments.data / "gowalla" / "train.txt").exists():
                 peak = peak_megabytes_of_loading(gowalla, server)
-                print(f"Loading Gowalla: {peak:.0f} MB in the client (target: 1000).\n", flush=True)
+                print(f"Loading Gowalla: {peak:.0f} MB in the client.\n", flush=True)
             with connect(server.env) as driver, driver.session() as session:
                 report(time_jobs(server, session, arguments.data, arguments.rounds))
         finally:
