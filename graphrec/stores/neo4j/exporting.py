@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -60,17 +59,14 @@ def _is_loaded(schema: Schema, state: State) -> bool:
 def _loaded_graph(
     connection: Connection, schema: Schema, state: State, min_weight: float | None
 ) -> Graph:
-    # The products are fetched while the client would otherwise wait for the edges.
-    with ThreadPoolExecutor(1) as pool:
-        products = pool.submit(read_products, connection, schema)
-        try:
-            counted, seen = (
-                _exported_events(connection, names, standing)
-                for standing, names in relationships(schema).items()
-            )
-            sound = bool(counted["weight"].between(0, math.inf, "neither").all())
-        except (TypeError, ValueError):
-            sound = False
+    try:
+        counted, seen = (
+            _exported_events(connection, names, standing)
+            for standing, names in relationships(schema).items()
+        )
+        sound = bool(counted["weight"].between(0, math.inf, "neither").all())
+    except (TypeError, ValueError):
+        sound = False
     if not sound:
         raise StoreError(
             f"a {schema.relationship} relationship was changed from outside, and has a weight or "
@@ -79,7 +75,7 @@ def _loaded_graph(
     events = concat_events([counted, seen])
     if forgotten := state.forgotten_among(events["consumer"].cat.categories):
         events = events[~events["consumer"].isin(forgotten)]
-    catalogue = catalogue_of(products.result(), schema, state.attributes)
+    catalogue = catalogue_of(read_products(connection, schema), schema, state.attributes)
     return stored_graph(events, catalogue, state, min_weight)
 
 
