@@ -26,7 +26,7 @@ def blocks(page, language):
 def run_commands(cli, page):
     """Run each line that has a prompt. What a page shows as output must be the real output."""
     for block in blocks(page, "console"):
-        for line, shown in re.findall(r"^\$ (?:uv run )?graphrec (.*)\n([^$]*)", block, re.MULTILINE):
+        for line, shown in re.findall(r"^\$ (?:uv run )?graphrec (.*)\n([^$]*)", block, re.M):
             outcome = cli(*shlex.split(line))
             assert outcome.code == 0, outcome.err
             if shown:
