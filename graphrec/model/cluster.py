@@ -22,6 +22,7 @@ from graphrec.progress import progress
 
 try:
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+    from distributed.comm import get_address_host_port
 except ImportError:
     raise GraphrecError("a cluster needs Dask. Install graphrec with its dask extra.") from None
 
@@ -57,6 +58,8 @@ class _ShippedModel(WorkerPlugin):
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
     try:
+        # A client that is given a faulty address hangs as it closes.
+        get_address_host_port(address)
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ValueError:
         raise UsageError(f'--scheduler "{address}" is not like tcp://host:8786.') from None

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 
 import pandas as pd
 import pytest
@@ -51,3 +52,19 @@ def test_the_command_writes_parquet_parts(cli, client, graph, tmp_path):
     (folder / "notes.txt").write_text("mine")
     assert "holds more than" in cli(*words).error
     assert (folder / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("address", ["nonsense://", "tcp://127.0.0.1", "127.0.0.1:port"])
+def test_a_faulty_address_is_refused(cli, orders_file, tmp_path, address):
+    outcome = cli("recommend", orders_file, "--all", "--scheduler", address, "-o", tmp_path / "out")
+    assert "is not like" in outcome.error
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_scheduler_that_is_down(cli, orders_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphrec.model.cluster.CONNECT_SECONDS", 1)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        words = "--all", "--scheduler", f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        outcome = cli("recommend", orders_file, *words, "-o", tmp_path / "out")
+    assert "no Dask scheduler answers" in outcome.error
