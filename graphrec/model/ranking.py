@@ -31,11 +31,15 @@ class Ranked(NamedTuple):
         require_finite(scores)
         return cls(np.where(keys > 0, targets, -1), scores, reached)
 
+    @property
+    def parts(self) -> tuple[NDArray[Any], ...]:
+        return self
+
     def then(self, other: "Ranked") -> "Ranked":
         """Each list, followed by what `other` adds to it."""
         rows = np.arange(len(self.targets))[:, None] << 32
         repeated = np.isin(rows + other.targets, rows + self.targets)
-        both = Ranked._make(np.hstack(pair) for pair in zip(self, other, strict=True))
+        both = Ranked._make(map(np.hstack, zip(self.parts, other.parts, strict=True)))
         return both.keep((both.targets >= 0) & np.hstack([self.targets >= 0, ~repeated]))
 
     def keep(self, chosen: Mask) -> "Ranked":
@@ -97,7 +101,7 @@ class Ranker:
             popular = Ranked.of(nowhere.top(Selection(n, shelves[1], excluded[short])))
             popular.scores[:] = 0
             filled = Ranked._make(part[short] for part in lists).then(popular).first(n)
-            for part, filling in zip(lists, filled, strict=True):
+            for part, filling in zip(lists.parts, filled.parts, strict=True):
                 part[short] = filling
         return lists
 
