@@ -17,6 +17,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share servers go to one process, so that those start only once."""
+    for item in items:
+        if "stores" in item.path.parts or "neo4j_server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("neo4j"))
+        elif "client" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("dask"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets, which the project may not redistribute."""

@@ -56,7 +56,7 @@ def test_a_file_of_format_1_opens_whole(cases):
     assert_same_graph(model.graph, graph)
     assert model.graph.unlinked_products == graph.unlinked_products == 1
     assert (model.graph.seen != graph.seen).nnz == 0
-    assert model.algorithm.options() == "-a diffusion -p prior=0.2"
+    assert (model.algorithm.prior, model.algorithm.max_active) == (0.2, 100)
     expected = pd.read_csv(cases / "format-1-lists.csv")
     assert_frame_equal(model.recommend_all(3), expected, rtol=1e-5)
 
