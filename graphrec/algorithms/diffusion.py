@@ -103,7 +103,7 @@ class Diffusion(Algorithm):
                 return trip.scores(trip.scores(start).activation().hop(turn, plus=start))
             first = start.push(trip.network_for(start), keep=self.max_active)
             # The seed makes a whole first trip sum to 1, so this sum is the share that was kept.
-            kept = first.rows @ np.ones(len(degrees))
+            kept = first.rows.sum(axis=1, dtype=float)
             return trip.scores((first * power(kept, -_MAKE_UP)).push(turn, plus=start))
 
         return Scorer(

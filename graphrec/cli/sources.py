@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from graphrec.cli.options import AlgorithmOptions, SourceOptions
 from graphrec.errors import UsageError
+from graphrec.options import flag
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.options.reading import CATALOGUE_OPTIONS, ReadOptions
 
@@ -98,4 +99,4 @@ def _refuse(given: ReadOptions | Neo4jOptions, unset: object, kind: str) -> None
     """An option that would be passed over in silence is a wrong result waiting to happen."""
     for name, value in asdict(given).items():
         if value != getattr(unset, name):
-            raise UsageError(f"--{name.replace('_', '-')} does not apply to {kind}.")
+            raise UsageError(f"{flag(name)} does not apply to {kind}.")

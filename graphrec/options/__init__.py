@@ -2,3 +2,8 @@
 
 They import nothing heavy, so that `graphrec --help` can list them at once.
 """
+
+
+def flag(option: str) -> str:
+    """How the command line spells an option."""
+    return "--" + option.replace("_", "-")

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, Literal, Self, TypedDict
 
 from graphrec.errors import UsageError
+from graphrec.options import flag
 
 ROLES = ("consumer", "product", "weight", "time", "name", "order")
 NO_COLUMN = "_"
@@ -133,7 +134,7 @@ def _checked(option: str, value: Any) -> Any:
         return None
 
     def refuse(wanted: str) -> UsageError:
-        return UsageError(f"--{option.replace('_', '-')} must be {wanted}, not {value!r}.")
+        return UsageError(f"{flag(option)} must be {wanted}, not {value!r}.")
 
     match option:
         case "skip_bad_rows":

@@ -12,10 +12,11 @@ import pandas as pd
 from graphrec.errors import DataError, UsageError
 from graphrec.events import Events, Standing, concat_events
 from graphrec.merging import merge, merge_all
+from graphrec.options import flag
 from graphrec.options.reading import ROLES, ReadOptions
 from graphrec.reading import Batch, Source, read_batches, read_catalogue
 from graphrec.reading.table import quoted
-from graphrec.stores.state import State, flag
+from graphrec.stores.state import State
 
 _COLUMNS = {f"{role}_column" for role in ROLES}
 

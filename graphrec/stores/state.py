@@ -10,11 +10,6 @@ LOADED = "loaded"
 """The scope of the graph that `load` builds. Each graph of the user's own has another."""
 
 
-def flag(option: str) -> str:
-    """How the command line spells an option that a store remembers."""
-    return "--" + option.replace("_", "-")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Publication:
     """One run of `publish`."""

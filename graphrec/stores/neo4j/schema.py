@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from graphrec.errors import UsageError
+from graphrec.options import flag
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.stores.neo4j.credentials import read_text
-from graphrec.stores.state import LOADED, State, flag
+from graphrec.stores.state import LOADED, State
 
 MARK = "graphrec"
 """The property on all that graphrec creates, and the prefix of its bookkeeping properties."""
