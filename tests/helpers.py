@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import graphrec
 
@@ -85,6 +86,14 @@ def assert_same_graph(graph, expected):
         for each in (graph, expected)
     )
     assert ours.astype(str).fillna("").to_dict() == theirs.astype(str).fillna("").to_dict()
+
+
+def refusal(call, *arguments, error, **keywords):
+    """The message with which a call fails, which is always one line."""
+    with pytest.raises(error) as caught:
+        call(*arguments, **keywords)
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
 
 
 def graph_of(**baskets):

@@ -1,30 +1,17 @@
 import io
+from functools import partial
 
 import openpyxl
-import pytest
 
 from graphrec.errors import DataError
 from graphrec.reading import read
+from tests import helpers
 
-
-def edges(graph):
-    weights = graph.weights.tocoo()
-    return {
-        (graph.consumers[consumer], graph.products[product]): weight
-        for consumer, product, weight in zip(*weights.coords, weights.data, strict=True)
-    }
+refusal = partial(helpers.refusal, read, error=DataError)
 
 
 def times(graph):
     return [str(time) for time in graph.event_time.astype("datetime64[ms]").astype("datetime64[s]")]
-
-
-def refusal(*sources, error=DataError, **options):
-    """The message with which reading fails, which is always one line."""
-    with pytest.raises(error) as caught:
-        read(*sources, **options)
-    assert "\n" not in str(caught.value)
-    return str(caught.value)
 
 
 def workbook(merged=(), **sheets):

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from graphrec.reading import limits, read
-from tests.reading.helpers import edges, refusal, workbook
+from tests.helpers import edges
+from tests.reading.helpers import refusal, workbook
 
 TEXT = b"user,item\nann,tea\n"
 BOOK = workbook(Orders=[["user", "item"], ["ann", "tea"]])

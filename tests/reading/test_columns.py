@@ -8,7 +8,8 @@ import pytest
 from graphrec.errors import UsageError
 from graphrec.options.reading import ReadKeywords, ReadOptions
 from graphrec.reading import read
-from tests.reading.helpers import edges, refusal, times, workbook
+from tests.helpers import edges
+from tests.reading.helpers import refusal, times, workbook
 
 
 def table(header):

@@ -7,7 +7,8 @@ import pytest
 from graphrec.events import Standing
 from graphrec.options.reading import ReadOptions
 from graphrec.reading import read, read_batch
-from tests.reading.helpers import edges, refusal, times
+from tests.helpers import edges
+from tests.reading.helpers import refusal, times
 
 
 def test_every_row_is_counted_once(save):

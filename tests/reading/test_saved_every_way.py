@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 
 from graphrec.options.reading import ReadOptions
 from graphrec.reading import read, read_batch
-from tests.reading.helpers import edges, times, workbook
+from tests.helpers import edges
+from tests.reading.helpers import times, workbook
 
 HEADER = ["customer", "product", "quantity", "date"]
 ROWS = [

@@ -3,7 +3,8 @@ import pytest
 from graphrec.errors import DataError
 from graphrec.options.reading import ReadOptions
 from graphrec.reading import read, read_batch
-from tests.reading.helpers import edges, refusal, times
+from tests.helpers import edges
+from tests.reading.helpers import refusal, times
 
 HEADER = "user,item,date\n"
 

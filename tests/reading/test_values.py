@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from graphrec.reading import read
-from tests.reading.helpers import edges, refusal, times, workbook
+from tests.helpers import edges
+from tests.reading.helpers import refusal, times, workbook
 
 
 @pytest.fixture

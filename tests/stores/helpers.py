@@ -1,14 +1,9 @@
-import pytest
+from functools import partial
 
 from graphrec.errors import StoreError
+from tests import helpers
 
-
-def refusal(call, *arguments, error=StoreError, **keywords):
-    """The message with which a call fails, which is always one line."""
-    with pytest.raises(error) as caught:
-        call(*arguments, **keywords)
-    assert "\n" not in str(caught.value)
-    return str(caught.value)
+refusal = partial(helpers.refusal, error=StoreError)
 
 
 def contents(database, *, ours=True):
