@@ -1,31 +1,14 @@
 """Time whole commands, from start to exit: everyday ones, and a shop at one and ten times."""
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import public_data
+from measuring import measure
 
 BOUNDED = "-a link-analysis -p max_active=200"
-
-
-def measure(*words: object, rounds: int = 1) -> tuple[float, float]:
-    """The median seconds, and the peak gigabytes."""
-    seconds, peak = [], 0
-    for _ in range(rounds):
-        began = time.perf_counter()
-        command = [sys.executable, "-m", "graphrec", *map(str, words)]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"failed: {' '.join(command)}")
-        seconds.append(time.perf_counter() - began)
-        peak = max(peak, usage.ru_maxrss)
-    return median(seconds), peak * 1024 / 1e9
 
 
 def shown(figures: tuple[float, float]) -> str:

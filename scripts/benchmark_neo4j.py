@@ -5,10 +5,7 @@
 FOLDER holds online-retail/online_retail.csv.gz, and for the memory figure gowalla/train.txt.
 """
 
-import argparse
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -19,8 +16,9 @@ from statistics import median
 
 import neo4j
 import pandas as pd
+import public_data
 from local_neo4j import VERSION, LocalNeo4j, connect
-from public_data import print_table
+from measuring import measure
 
 import graphrec
 from graphrec.events import Standing
@@ -135,14 +133,6 @@ def time_jobs(server: LocalNeo4j, session: neo4j.Session, data: Path, rounds: in
     return watch
 
 
-def peak_megabytes_of_loading(file: Path, server: LocalNeo4j) -> float:
-    command = "load", str(file), "--layout", "adjacency", "--env-file", str(server.env_file)
-    loader = subprocess.Popen([sys.executable, "-m", "graphrec", *command])
-    _, status, usage = os.wait4(loader.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def report(watch: Stopwatch) -> None:
     rows = []
     for title, usual_job, job in (
@@ -153,20 +143,17 @@ def report(watch: Stopwatch) -> None:
     ):
         usual, ours = watch[usual_job], watch[job]
         rows.append([title, f"{usual:.3g} s", f"{ours:.3g} s", f"{usual / ours:.1f}"])
-    print_table("Job", ["The usual way", "graphrec", "Times as fast"], rows)
+    public_data.print_table("Job", ["The usual way", "graphrec", "Times as fast"], rows)
     share = watch["day"] / watch["load"]
     print(f"One more day: {watch['day']:.2f} s, {share:.1%} of the first load.")
     print(f"Fitting and publishing: {watch['publish']:.1f} s.")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, default=os.environ.get("GRAPHREC_DATA"))
+    parser = public_data.parser(__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="figures are medians; default: 5")
     parser.add_argument("--version", default=VERSION)
     arguments = parser.parse_args()
-    if arguments.data is None:
-        parser.error("pass --data, or set GRAPHREC_DATA")
     os.environ.pop("NEO4J_DATABASE", None)
 
     with tempfile.TemporaryDirectory() as home:
@@ -175,8 +162,9 @@ def main() -> None:
             server.start()
             # A child starts with its parent's peak memory, so this comes before any data is read.
             if (gowalla := arguments.data / "gowalla" / "train.txt").exists():
-                peak = peak_megabytes_of_loading(gowalla, server)
-                print(f"Loading Gowalla: {peak:.0f} MB in the client.\n", flush=True)
+                options = "--layout", "adjacency", "--env-file", server.env_file
+                _, peak = measure("load", gowalla, *options)
+                print(f"Loading Gowalla: {peak:.2f} GB in the client.\n", flush=True)
             with connect(server.env) as driver, driver.session() as session:
                 report(time_jobs(server, session, arguments.data, arguments.rounds))
         finally:

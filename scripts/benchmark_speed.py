@@ -18,10 +18,12 @@ import contenders
 import numpy as np
 import public_data
 from contenders import NEIGHBOURS, Contender, N, ours
+from measuring import peak_gigabytes
 
 import graphrec
 from graphrec.algorithms.link_analysis import LinkAnalysis
 from graphrec.engine import compiled, plain
+from graphrec.engine.compiled.arrays import blank_lanes
 from graphrec.engine.hop import Hop
 from graphrec.engine.kernels import LANES
 from graphrec.evaluation.holdout import Holdout
@@ -56,7 +58,7 @@ def one_round(contender: Contender, folder: Path, name: str, threads: int) -> Ro
     holdout = Holdout.of(train, test, np.ones(len(test.event_time), bool))
     contender(train.select(train.event_consumer < 3000), threads)
     seconds, lists = timed(contender, train, threads)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    peak = peak_gigabytes(resource.getrusage(resource.RUSAGE_SELF))
     hits = holdout.hits(contenders.as_array(lists, train)[holdout.consumers])
     recall = hits.sum(axis=1) / holdout.sizes
     return Round(seconds, peak, recall.mean(), ndcg(hits, holdout.sizes).mean())
@@ -88,11 +90,11 @@ def race(folder: Path, name: str, threads: int, rounds: int) -> None:
         for _ in range(rounds)
     ]
     medians = dict(zip(field, map(Round._make, np.median(results, axis=0)), strict=True))
-    rows = (
-        f"{label}|{each.seconds:.2f}|{medians[BASELINE].seconds / each.seconds:.2f}|"
-        f"{each.gigabytes:.2f}|{each.recall:.4f}|{each.ndcg:.4f}".split("|")
-        for label, each in medians.items()
-    )
+    rows = []
+    for label, each in medians.items():
+        costs = each.seconds, medians[BASELINE].seconds / each.seconds, each.gigabytes
+        accuracy = f"{each.recall:.4f}", f"{each.ndcg:.4f}"
+        rows.append([label, *(f"{cost:.2f}" for cost in costs), *accuracy])
     public_data.print_table(name, ["Seconds", "Speed", "Peak GB", "Recall@20", "NDCG@20"], rows)
 
 
@@ -133,10 +135,8 @@ def against_networkx(folder: Path) -> str:
 def against_the_memory(folder: Path) -> str:
     """An exact hop reads a row of lanes for each edge, which at best is as fast as a scan."""
     graph = public_data.read(folder, "gowalla")
-    hop, lanes = (
-        Hop(graph.weights),
-        compiled.carry(np.ones((graph.shape[1], LANES), np.float32), Hop(graph.weights).reversed),
-    )
+    hop, lanes = Hop(graph.weights), blank_lanes(graph.shape[0])
+    lanes[:] = 1
     large = np.ones(2**28, np.float32)
     hop_rate = graph.weights.nnz * lanes[0].nbytes / best_time(compiled.carry, lanes, hop)
     cache_rate, memory_rate = (each.nbytes / best_time(each.max) for each in (lanes, large))

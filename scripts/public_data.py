@@ -35,7 +35,8 @@ def parser(description: str | None, *names: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     folder = os.environ.get("GRAPHREC_DATA")
     parser.add_argument("--data", type=Path, default=folder, required=not folder, metavar="FOLDER")
-    parser.add_argument("--sets", nargs="+", choices=names, default=names)
+    if names:
+        parser.add_argument("--sets", nargs="+", choices=names, default=names)
     return parser
 
 
