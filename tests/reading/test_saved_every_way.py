@@ -81,6 +81,16 @@ FILES = {
     "trailing separator on rows": text().replace("\n", ",\n").replace("date,", "date"),
     "empty first column": each_line(lambda line: "," + line),
     "unused last column left off": text().replace("date", "date,note"),
+    "rows of three lengths": "".join(
+        line + end
+        for line, end in zip(
+            text().splitlines(), [",note\n", "\n", ",gift\n", ",gift,\n", ",gift\n"], strict=True
+        )
+    ),
+    "aligned with spaces": text(" ").replace(' "2024', '   "2024'),
+    "a note longer than a block": text()
+    .replace("date", "date,note")
+    .replace(":30:00", ":30:00," + "x" * 9_000_000),
     "separator hint": "sep=;\n" + text(";"),
     "titles": "Customer product report\nPrinted by,Ann\n\n,,,\n" + text(),
     "blank rows": text().replace("\n", "\n\n,,,\n  \n"),
@@ -133,6 +143,7 @@ FILES = {
     "serial": counted(timedelta(days=1), datetime(1899, 12, 30), "{:.6f}".format),
     "json lines": "\n".join(map(json.dumps, RECORDS)),
     "json array": json.dumps(RECORDS, indent=1),
+    "json with a cut emoji": json.dumps([record | {"note": "Thanks \ud83d"} for record in RECORDS]),
     "nested json": "\n".join(
         json.dumps(record | {"customer": {"id": record["customer"]}}) for record in RECORDS
     ),
@@ -196,7 +207,7 @@ ids = st.text('ab,;"|\t\n é=', min_size=1, max_size=5).filter(lambda id_: id_ =
 @given(
     st.lists(st.tuples(ids, ids), min_size=1, max_size=8), st.sampled_from(",;\t|"), st.booleans()
 )
-def test_any_id_survives_both_parsers(tmp_path_factory, pairs, separator, untidy):
+def test_any_id_survives_quoting(tmp_path_factory, pairs, separator, untidy):
     lines = io.StringIO()
     csv.writer(lines, delimiter=separator).writerows([("user", "item"), *pairs])
     path = tmp_path_factory.getbasetemp() / "any-id.csv"

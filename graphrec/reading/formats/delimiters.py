@@ -1,84 +1,54 @@
-"""Parting text into records and cells, and finding the separator that does so."""
+"""Finding the separator of delimited text, and splitting single rows with it."""
 
 import csv
 import io
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from statistics import mode
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from graphrec.errors import DataError
 from graphrec.reading import limits
+from graphrec.reading.formats.quoting import mend_quotes
 from graphrec.reading.meaning.roles import HEAD_ROWS, Roles
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # Those that are rarest inside cells come first, and win a tie.
 SEPARATORS = ("\t", "::", "|", ";", ",", " ")
-DOUBLE_COLON = "\x1f"  # Both parsers want a separator of one character.
+DOUBLE_COLON = "\x1f"  # Parsers want a separator of one character.
 _SAMPLE_BYTES = 2**18
 
 
-class Record(NamedTuple):
-    line: int
-    last_line: int
-    cells: list[str] | None
-    """None if its quotes do not pair up."""
-
-
-def records(label: str, data: bytes, separator: str) -> Iterator[Record]:
-    """Every record that is not blank. A stray quote spoils its own line and no other."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD_CHARACTERS))
-    unread: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
-    put_back: list[str] = []
-    taken: list[str] = []
-
-    def take() -> Iterator[str]:
-        while line := put_back.pop() if put_back else next(unread, ""):
-            taken.append(line)
-            yield line
-
-    done = 0
-    while True:
-        try:
-            for cells in csv.reader(
-                take(), delimiter=separator, skipinitialspace=True, strict=True
-            ):
-                if _is_filled(cells):
-                    yield Record(done + 1, done + len(taken), cells)
-                done += len(taken)
-                taken.clear()
-            return
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise DataError(
-                    f"{label}, line {done + 1}: a cell is over the limit of "
-                    f"{limits.MAX_FIELD_CHARACTERS:,} characters, or its quote is never closed."
-                ) from error
-        # The last line may open a sound record. Trying each of the others would be quadratic.
-        if len(taken) > 1:
-            put_back.append(taken.pop())
-        for line in taken:
-            done += 1
-            loose = _split_loosely(line.rstrip("\r\n"), separator)
-            if loose is None or _is_filled(loose):
-                yield Record(done, done, loose)
-        taken.clear()
-
-
-def _is_filled(cells: list[str]) -> bool:
-    return bool("".join(cells).strip(" \t\xa0\x1a"))
-
-
-def _split_loosely(line: str, separator: str) -> list[str] | None:
-    """Part a line whose quotes break the rules, where its meaning is still plain."""
-    trimmed = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line)
+def numbered_rows(label: str, data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line and the cells of each row. Like Arrow, this passes over empty lines."""
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
+    reader, line = split_rows(lines, separator), 1
     try:
-        return next(csv.reader([trimmed], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:
-        # Files with other separators are often written with no quoting, so a quote is just text.
-        cells = line.split(separator)
-        paired = all(cell.count('"') % 2 == 0 for cell in cells)
-        return cells if paired or separator not in ",; " else None
+        for cells in reader:
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        limit = f"{limits.MAX_FIELD_CHARACTERS:,} characters"
+        raise DataError(f"{label}, line {line}: a cell is over the limit of {limit}.") from error
+
+
+def split_rows(lines: Iterable[str], separator: str) -> "Reader":
+    """For rows of any length, which Arrow cannot return."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD_CHARACTERS))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def leading_rows(label: str, data: bytes, separator: str) -> dict[int, list[str]]:
+    """Those among which a header is looked for, by line."""
+    rows = (row for row in numbered_rows(label, data, separator) if is_filled(row[1]))
+    return dict(islice(rows, HEAD_ROWS))
+
+
+def is_filled(cells: list[str]) -> bool:
+    return bool("".join(cells).strip(" \t\xa0\x1a"))
 
 
 def with_one_character(data: bytes, separator: str) -> tuple[bytes, str]:
@@ -89,11 +59,12 @@ def with_one_character(data: bytes, separator: str) -> tuple[bytes, str]:
 
 def find_separator(label: str, data: bytes, roles: Roles) -> str:
     """The separator under which a header appears, or failing that, even rows."""
-    sample = data[:_SAMPLE_BYTES]
+    sample = b"".join(data[:_SAMPLE_BYTES].lstrip().splitlines(keepends=True)[: 3 * HEAD_ROWS])
 
     def merit(separator: str) -> tuple[int, ...]:
-        head = islice(records(label, *with_one_character(sample, separator)), HEAD_ROWS)
-        rows = [(record.cells or [])[: limits.MAX_COLUMNS] for record in head] or [[]]
+        text, mark = with_one_character(sample, separator)
+        head = leading_rows(label, mend_quotes(text, mark)[0], mark)
+        rows = [cells[: limits.MAX_COLUMNS] for cells in head.values()] or [[]]
         widths = [len(row) for row in rows]
         width = mode(widths)
         header = roles.locate(rows)

@@ -10,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.reading.formats.delimiters import records, with_one_character
+from graphrec.reading.formats.delimiters import is_filled, numbered_rows, with_one_character
+from graphrec.reading.formats.quoting import BROKEN_QUOTE, mend_quotes
 from graphrec.reading.meaning.ids import read_texts
 from graphrec.reading.table import Cells, Codes, Column, Faults, Table, place_in_text
 
@@ -80,14 +81,12 @@ def _split(label: str, data: bytes, separator: str) -> tuple[pa.Array, Codes, Fa
         lines = pc.ascii_trim_whitespace(pa.array(data.splitlines(), pa.large_string()))
         filled = np.flatnonzero(pc.not_equal(lines, "")).astype(np.int32)
         return pc.ascii_split_whitespace(lines.take(filled)), filled + 1, faults
-    rows = {}
     # Excel names its delimiter on a line of its own.
-    data = re.sub(rb"\Asep=.(?=[\r\n])", b"", data)
-    for line, _, cells in records(label, *with_one_character(data, separator)):
-        if cells is None:
-            faults.add(place_in_text(label, line), "a quote is not closed")
-        else:
-            rows[line] = cells
+    data, separator = with_one_character(re.sub(rb"\Asep=.(?=[\r\n])", b"", data), separator)
+    data, broken = mend_quotes(data, separator)
+    for line in broken:
+        faults.add(place_in_text(label, line), BROKEN_QUOTE)
+    rows = {line: row for line, row in numbered_rows(label, data, separator) if is_filled(row)}
     return pa.array(rows.values(), pa.list_(pa.large_string())), np.array([*rows], np.int32), faults
 
 

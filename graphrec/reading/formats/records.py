@@ -50,22 +50,19 @@ class _RecordTable(Table):
 
 
 def json_table(label: str, data: bytes, roles: Roles) -> Table:
+    """Faster parsers refuse a whole file for one cut emoji, or for an id that is sometimes text."""
     if not data or data.isspace():
         raise DataError(f"{label} is empty.")
-    lines = enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1)
-    is_array = re.match(rb"\s*\[", data)
-    # In JSON Lines, the first line is a whole object.
-    if is_array or not re.match(rb"\s*+[^\r\n]*\}[ \t]*([\r\n]|$)", data):
-        whole = _parse(data)
-        if isinstance(whole, list | dict):
-            records = whole if isinstance(whole, list) else [whole]
-            return record_table(label, "record", dict(enumerate(records, 1)), roles)
-        if is_array:
-            raise DataError(f"{label} is not valid JSON{_syntax_error(data)}.")
-    parsed = {number: _parse(line) for number, line in lines if not line.isspace()}
-    if not any(isinstance(record, dict) for record in parsed.values()):
-        raise DataError(f"{label} is neither JSON nor JSON Lines{_syntax_error(data)}.")
-    return record_table(label, "line", parsed, roles)
+    try:
+        whole = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        lines = io.TextIOWrapper(io.BytesIO(b"" if re.match(rb"\s*\[", data) else data), "utf-8")
+        parsed = {number: _parse(line) for number, line in enumerate(lines, 1) if line.strip()}
+        if not any(isinstance(record, dict) for record in parsed.values()):
+            raise DataError(f"{label} is neither JSON nor JSON Lines: {error}.") from error
+        return record_table(label, "line", parsed, roles)
+    records = whole if isinstance(whole, list) else [whole]
+    return record_table(label, "record", dict(enumerate(records, 1)), roles)
 
 
 def record_table(label: str, unit: str, records: dict[int, Any], roles: Roles) -> Table:
@@ -113,18 +110,8 @@ def _keys(label: str, rows: Sequence[Record]) -> list[str]:
     return keys
 
 
-def _parse(text: str | bytes) -> Any:
+def _parse(line: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(line)
     except (ValueError, RecursionError):
         return None
-
-
-def _syntax_error(data: bytes) -> str:
-    try:
-        json.loads(data)
-    except json.JSONDecodeError as error:
-        return f": see line {error.lineno}, column {error.colno}"
-    except (ValueError, RecursionError):
-        pass
-    return ""
