@@ -17,9 +17,9 @@ from graphrec.evaluation.table import Evaluation
 from graphrec.evaluation.tasks import ALL, NEW, TASKS, Task, find_tasks
 from graphrec.graph import Graph
 from graphrec.model import Model
-from graphrec.model.lists import require_length
 from graphrec.options import option
-from graphrec.options.rules import Rules, texts
+from graphrec.options.rules import Rules
+from graphrec.options.values import require_count, texts
 from graphrec.output import replacing
 from graphrec.rules import Filter, read_rules
 from graphrec.tables import table_file
@@ -115,7 +115,7 @@ def evaluate(
     if title and not report:
         raise UsageError(f"{option('title')} is for the report, so it needs {option('report')}.")
     if n is not None:
-        require_length(n)
+        require_count("n", n)
     shares = [sparsity] if isinstance(sparsity, int | float) else list(sparsity)
     plan = SplitPlan(split=split, holdout=holdout, test=test, sparsity=shares, seed=seed)
     rules = read_rules({f.name: keywords.pop(f.name) for f in fields(Rules) if f.name in keywords})

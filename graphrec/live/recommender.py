@@ -19,11 +19,11 @@ from graphrec.live.journal import Journal, Receipt
 from graphrec.live.overlay import ERASED, Overlay
 from graphrec.live.products import parse_changes
 from graphrec.model import Explanation, Model
-from graphrec.model.lists import require_length
 from graphrec.model.ranked import round_score
 from graphrec.model.sources import Relation
 from graphrec.options import option
-from graphrec.options.rules import RuleArguments, Rules, texts
+from graphrec.options.rules import RuleArguments, Rules
+from graphrec.options.values import require_count, texts
 from graphrec.rules import read_rules
 
 _UNOWNED = {"include_owned": False, "only_owned": False, "fallback": False}
@@ -180,7 +180,7 @@ class LiveRecommender:
         >>> list(graphrec.LiveRecommender(model).audience("P15")[0])
         ['rank', 'consumer', 'score']
         """
-        require_length(n)
+        require_count("n", n)
         _refuse(rules, "an audience", "max_per", "new_arrivals", "promote")
         overlay = self._overlay
         listers, _ = overlay.look_up()

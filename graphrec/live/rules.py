@@ -51,4 +51,4 @@ def combined(standing: Rules, asked: Mapping[str, Any]) -> Rules:
         rules["only"] = [product for product in rules["only"] if clean_id(product) in allowed]
     if rules.get("only_owned"):
         rules.setdefault("new_arrivals", 0)
-    return Rules.of(standing.given() | rules)
+    return Rules.from_keywords(standing.given() | rules)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from graphrec.engine.kernels import Dense, Kernels
 from graphrec.engine.selection import Basis
-from graphrec.errors import UsageError
 from graphrec.graph import NO_TIME
 from graphrec.graph.timeline import Indices, Pairs, ProductSets
 from graphrec.model.histories import Histories, History
@@ -18,8 +17,8 @@ from graphrec.model.ranked import Ranked, round_score
 from graphrec.model.recommender import ListSource, Selector
 from graphrec.model.sentences import reason_for
 from graphrec.model.sources import Relation, Sources
-from graphrec.options import option
 from graphrec.options.rules import Rules
+from graphrec.options.values import require_count
 from graphrec.rules import Filter
 
 Item = dict[str, Any]
@@ -105,7 +104,7 @@ class Lister:
     def blocks(
         self, histories: Histories, n: int, source: ListSource | None = None
     ) -> Iterator[tuple[slice, Ranked]]:
-        require_length(n)
+        require_count("n", n)
         source = source or self.sources.recommender
         workers = source.workers(histories.size)
 
@@ -144,7 +143,7 @@ class Lister:
         return self._one(self.sources.recommender, Histories.of_one(self.graph, -1, None, ()), n)
 
     def _one(self, source: ListSource, histories: Histories, n: int) -> Ranked:
-        require_length(n)
+        require_count("n", n)
         return self._rank(source, histories, n, source.workers(1).kernels)
 
     def _items(self, lists: Ranked) -> list[Item]:
@@ -217,11 +216,6 @@ class Lister:
         rows, groups = np.divmod(np.unique((rows * size + groups)[groups >= 0]), size)
         sources, products = variants.members.take(groups).pairs()
         return histories.seen.adding(rows[sources], products)
-
-
-def require_length(n: int) -> None:
-    if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 1:
-        raise UsageError(f"{option('n')} must be a whole number of 1 or more, not {n}.")
 
 
 @lru_cache(maxsize=4096)

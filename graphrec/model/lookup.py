@@ -12,7 +12,7 @@ from graphrec.errors import UnknownIdError, UsageError
 from graphrec.graph.ids import clean_id
 from graphrec.graph.timeline import ProductSets
 from graphrec.options import option
-from graphrec.options.rules import texts
+from graphrec.options.values import texts
 
 log = logging.getLogger("graphrec")
 

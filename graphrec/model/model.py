@@ -24,13 +24,14 @@ from graphrec.model.explaining import explain
 from graphrec.model.explanation import Explanation
 from graphrec.model.fitted import Fitted, Learned
 from graphrec.model.histories import Histories, History
-from graphrec.model.lists import Lister, require_length
+from graphrec.model.lists import Lister
 from graphrec.model.lookup import Lookup, carts_of
 from graphrec.model.ranked import Ranked
 from graphrec.model.sources import Relation, Sources
 from graphrec.model.summary import summarise
 from graphrec.options import option
-from graphrec.options.rules import RuleArguments, Rules, texts
+from graphrec.options.rules import RuleArguments, Rules
+from graphrec.options.values import require_count, texts
 from graphrec.output import replacing
 from graphrec.pages import notebook
 from graphrec.rules import read_rules
@@ -188,7 +189,7 @@ class Model:
         >>> sum(len(table) for table in model.stream(n=2))
         600
         """
-        require_length(n)
+        require_count("n", n)
         lister = self.lister(read_rules(rules))
         if client is None:
             return tables.everyones_tables(lister, n, because)
@@ -339,7 +340,7 @@ class Model:
         >>> model.explain("C042", "P15").sentence
         '... buyers of Tea caddy also bought this'
         """
-        require_length(paths)
+        require_count("paths", paths)
         node = self._consumers.find(consumer) if history else self._consumers.require(consumer)
         histories = Histories.of_one(self.graph, node, history, ())
         label = self.graph.consumers[node] if node >= 0 else clean_id(consumer)

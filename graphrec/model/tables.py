@@ -11,8 +11,9 @@ from graphrec.engine.selection import Basis
 from graphrec.graph import Graph
 from graphrec.graph.timeline import Indices
 from graphrec.model.histories import Histories
-from graphrec.model.lists import BASES, Lister, day_of, require_length
+from graphrec.model.lists import BASES, Lister, day_of
 from graphrec.model.ranked import Ranked, round_scores
+from graphrec.options.values import require_count
 
 TABLE_ROWS = 200_000
 """About how many rows of lists are held at a time."""
@@ -74,7 +75,7 @@ def edge_table(graph: Graph, lists: Ranked) -> pd.DataFrame:
 
 def consumer_table(graph: Graph, scores: Dense, n: int) -> pd.DataFrame:
     """The `n` consumers with the highest scores, of those whose score is finite."""
-    require_length(n)
+    require_count("n", n)
     candidates = np.flatnonzero(np.isfinite(scores))
     best = candidates[np.argsort(-scores[candidates], kind="stable")[:n]]
     ranks, consumers = np.arange(1, len(best) + 1), graph.consumers.array.take(best)

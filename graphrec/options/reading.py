@@ -1,14 +1,13 @@
 """How to read and merge inputs."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from numbers import Real
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal
 
 from graphrec.errors import UsageError
 from graphrec.options import option
+from graphrec.options.base import Options
+from graphrec.options.values import texts
 
 ROLES = ("consumer", "product", "weight", "time", "name", "order", "kind")
 NO_COLUMN = "_"
@@ -29,13 +28,52 @@ GRAPH_OPTIONS = ("as_of", "keep_product")
 """The options that shape a graph from any source, and say nothing about how to read it."""
 
 
+def _columns(value: object) -> str:
+    names = [name.strip().lower() for text in texts(value) for name in text.split(",")]
+    roles = [name for name in names if name != NO_COLUMN]
+    if len(set(roles)) < len(roles) or not {*ROLES[:2]} <= {*roles} <= {*ROLES}:
+        raise ValueError(f"expected consumer, product and any of {', '.join(ROLES[2:])} and _")
+    return ",".join(names)
+
+
+def _as_of(value: object) -> str:
+    try:
+        _milliseconds(str(value))
+    except ValueError:
+        raise ValueError("expected a date such as 2024-03-14, or 2024-03-14T09:30") from None
+    return str(value)
+
+
+def _separator(value: object) -> str:
+    mark = {"tab": "\t", "\\t": "\t"}.get(str(value), str(value))
+    if mark != "::" and (len(mark) != 1 or mark in '"\r\n' or not mark.isascii()):
+        raise ValueError("expected one ASCII character, tab or ::")
+    return mark
+
+
+def _encoding(value: Any) -> Any:
+    try:
+        "".encode(value)
+    except (LookupError, TypeError, ValueError):
+        raise ValueError("expected an encoding such as utf-8, cp1250 or shift-jis") from None
+    return value
+
+
+def _milliseconds(text: str) -> int:
+    try:
+        moment = datetime.combine(date.fromisoformat(text), time(23, 59, 59, 999_000))
+    except ValueError:
+        moment = datetime.fromisoformat(text)
+    return round(1000 * moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+class ReadOptions(Options):
     """Keyword arguments of `read` and `Store.load`, and the reading options of every command."""
 
     layout: Literal["movielens", "adjacency", "baskets"] | None = None
     """A file with no column names: MovieLens ratings, a consumer a line, or a basket a line."""
-    columns: str | None = None
+    columns: Annotated[str | None, _columns] = None
     """Name the columns of a file with no header, as in product,consumer,_,weight,time."""
     consumer_column: str | None = None
     """The column that identifies the consumer."""
@@ -61,7 +99,7 @@ class ReadOptions:
     """An event type to predict. The default is the usual words for a purchase."""
     product_separator: str | None = None
     """The text between products, where a cell holds several."""
-    as_of: str | None = None
+    as_of: Annotated[str | None, _as_of] = None
     """Ignore events after this date or time, such as 2024-03-14, and count ages from it."""
     keep_product: tuple[str, ...] = ()
     """The id of a real product that looks like postage, a fee or a discount."""
@@ -75,9 +113,9 @@ class ReadOptions:
     """How dates are written: a pattern such as %d/%m/%Y, or iso, epoch, epoch-ms or serial."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where 1.234 or 1,234 could mean two things."""
-    separator: str | None = None
+    separator: Annotated[str | None, _separator] = None
     """The column delimiter, if it is not a comma, semicolon, tab, bar, :: or space."""
-    encoding: str | None = None
+    encoding: Annotated[str | None, _encoding] = None
     """The text encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
     sheet: str | None = None
     """The sheet of a workbook."""
@@ -97,21 +135,11 @@ class ReadOptions:
     """What to do when an input without times or order ids repeats a known pair."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, _normalised(field, getattr(self, field.name)))
+        super().__post_init__()
         if self.layout and self.columns:
             raise UsageError(
                 f"{option('layout')} names the columns itself, so leave out {option('columns')}."
             )
-
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Build the options from a caller's keywords, or from their own JSON form."""
-        valid = [field.name for field in fields(cls)]
-        for keyword in keywords:
-            if keyword not in valid:
-                raise UsageError(f'unknown option "{keyword}". Choose from: {", ".join(valid)}.')
-        return cls(**keywords)
 
     def column(self, role: str) -> str | None:
         """The column that was named for one of `ROLES`."""
@@ -126,62 +154,3 @@ class ReadOptions:
     def as_of_time(self) -> int | None:
         """`as_of` in milliseconds since 1970. A bare date includes the whole of its day."""
         return None if self.as_of is None else _milliseconds(self.as_of)
-
-
-def _normalised(field: Field[Any], value: Any) -> Any:
-    """Check a value against its field, and return it in the one form that the field keeps."""
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    if field.default == ():
-        return () if value is None else tuple(map(str, value if several else [value]))
-    if value is None:
-        return field.default
-
-    def refuse(wanted: str) -> UsageError:
-        return UsageError(f"{option(field.name)} must be {wanted}, not {value!r}.")
-
-    choices = [choice for member in get_args(field.type) for choice in get_args(member)]
-    match field.name:
-        case "skip_bad_rows":
-            if not isinstance(value, bool):
-                raise refuse("True or False")
-        case "min_weight":
-            if not isinstance(value, Real) or not math.isfinite(value):
-                raise refuse("a finite number")
-            return float(value)
-        case "as_of":
-            try:
-                _milliseconds(str(value))
-            except ValueError:
-                raise refuse("a date such as 2024-03-14, or 2024-03-14T09:30") from None
-            return str(value)
-        case "columns":
-            names = [str(n).strip().lower() for n in (value if several else str(value).split(","))]
-            roles = [name for name in names if name != NO_COLUMN]
-            if len(set(roles)) < len(roles) or not {*ROLES[:2]} <= {*roles} <= {*ROLES}:
-                raise refuse(f"consumer, product and any of {', '.join(ROLES[2:])} and _")
-            return ",".join(names)
-        case "separator":
-            value = {"tab": "\t", "\\t": "\t"}.get(str(value), str(value))
-            if value != "::" and (len(value) != 1 or value in '"\r\n' or not value.isascii()):
-                raise refuse("one ASCII character, tab or ::")
-        case "encoding":
-            try:
-                "".encode(value)
-            except (LookupError, TypeError, ValueError):
-                raise refuse("an encoding such as utf-8, cp1250 or shift-jis") from None
-        case _ if choices:
-            if value not in choices:
-                raise refuse(" or ".join(map(repr, choices)))
-        case _:
-            if not isinstance(value, str | int) or value == "":
-                raise refuse("text")
-            return str(value)
-    return value
-
-
-def _milliseconds(text: str) -> int:
-    try:
-        moment = datetime.combine(date.fromisoformat(text), time(23, 59, 59, 999_000))
-    except ValueError:
-        moment = datetime.fromisoformat(text)
-    return round(1000 * moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from numbers import Integral
-from typing import Any, Self, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from graphrec.errors import UsageError
+from graphrec.options.base import Options
 from graphrec.options.naming import option
 
 
+def _as_pairs(limits: object) -> object:
+    return [f"{name}={n}" for name, n in limits.items()] if isinstance(limits, Mapping) else limits
+
+
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class Rules(Options):
     """Each field is a keyword in Python, a flag on the command line and a parameter over HTTP.
 
     Rules apply before a list is cut to its length, and to the popular products that fill it.
@@ -26,7 +30,7 @@ class Rules:
     """Also list what the consumer has bought."""
     only_owned: bool = False
     """Buy it again: list only what the consumer has bought, the most likely next first."""
-    max_per: tuple[str, ...] = ()
+    max_per: Annotated[tuple[str, ...], _as_pairs] = ()
     """List at most so many products with the same value, as in category=2."""
     fallback: bool = True
     """Fill a short list with popular products."""
@@ -40,8 +44,7 @@ class Rules:
     """How many places to keep for promoted products. The default is 1."""
 
     def __post_init__(self) -> None:
-        for name in _DEFAULTS:
-            object.__setattr__(self, name, _checked(name, getattr(self, name)))
+        super().__post_init__()
         if self.only_owned and self.new_arrivals:
             raise UsageError(
                 f"{option('only_owned', True)} lists what was bought, so it does not go with "
@@ -52,14 +55,6 @@ class Rules:
                 f"{option('promote_places', self.promote_places)} needs a condition, "
                 f"such as {option('promote', 'brand=Acme')}."
             )
-
-    @classmethod
-    def of(cls, arguments: Mapping[str, Any]) -> Self:
-        """Build rules from plain values. `rules.read_rules` also takes tables and files."""
-        if unknown := arguments.keys() - _DEFAULTS.keys():
-            valid = ", ".join(_DEFAULTS)
-            raise UsageError(f'unknown rule "{min(unknown)}". The rules are: {valid}.')
-        return cls(**arguments)
 
     def given(self) -> dict[str, Any]:
         """The rules that differ from their defaults, as keyword arguments."""
@@ -104,39 +99,3 @@ class RuleArguments(TypedDict, total=False):
     new_arrivals: int
     promote: str | Iterable[str]
     promote_places: int
-
-
-def texts(values: object) -> tuple[str, ...]:
-    """None, one value or several, as a tuple of text."""
-    if values is None:
-        return ()
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        return (str(values),)
-    return tuple(map(str, values))
-
-
-def _checked(name: str, value: Any) -> object:
-    """The value in the one hashable form that the rule keeps it in."""
-    default = _DEFAULTS[name]
-    if value is None or value is default:
-        return default
-    if isinstance(default, bool):
-        if value not in (True, False):
-            raise UsageError(f"{option(name)} must be True or False, not {value!r}.")
-        return bool(value)
-    if isinstance(default, int):
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 0:
-            raise UsageError(f"{option(name)} must be a whole number, 0 or more, not {value!r}.")
-        return int(value)
-    if name == "variant_of":
-        return str(value)
-    if isinstance(value, Mapping):
-        if name != "max_per":
-            raise UsageError(f"{option(name)} takes one text or a list of them, not a mapping.")
-        value = [f"{attribute}={limit}" for attribute, limit in value.items()]
-    values = texts(value)
-    try:
-        "".join(values).encode()
-    except UnicodeEncodeError:
-        raise UsageError(f"{option(name)} holds bytes that are not valid text.") from None
-    return values

@@ -18,7 +18,7 @@ def read_rules(arguments: Mapping[str, Any]) -> Rules:
     Text is always an id. Only a `pathlib.Path` names a file, so a request cannot.
     """
     ids = {name: _ids(name, arguments[name]) for name in ID_RULES if name in arguments}
-    return Rules.of({**arguments, **ids})
+    return Rules.from_keywords({**arguments, **ids})
 
 
 def _ids(rule: str, given: Any) -> Any:

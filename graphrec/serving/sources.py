@@ -54,7 +54,7 @@ class Source:
 
     def fit(self, journal: Journal) -> Fitted:
         model = open_source(*self.addresses, **self.options).fit(**self.fitting)
-        return Fitted(model, Rules.of(self.rules))
+        return Fitted(model, Rules.from_keywords(self.rules))
 
 
 class ModelFile(Source):
@@ -95,7 +95,7 @@ class Neo4jSource(Source):
         # Someone who was erased while another source was served is news to this one.
         if unaware := journal.erased_among(graph.consumers):
             journal.erase(unaware)
-        rules = Rules.of((opened.published_rules or Rules()).given() | dict(self.rules))
+        rules = Rules.from_keywords((opened.published_rules or Rules()).given() | dict(self.rules))
         return Fitted(self._model(graph, last), rules)
 
     def _model(self, graph: Graph, last: Publication | None) -> Model:

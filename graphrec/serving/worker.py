@@ -53,7 +53,7 @@ class Worker:
             try:
                 if (latest := self.folder.require_release()) != release:
                     release = latest
-                    live.set_model(self.folder.open(release), Rules.of(release.rules))
+                    live.set_model(self.folder.open(release), Rules.from_keywords(release.rules))
                     _freeze()
                     log.info("worker %d has the new model", os.getpid())
             except Exception as error:

@@ -13,7 +13,7 @@ from graphrec.graph.catalogue import Catalogue
 from graphrec.graph.events import Events, purchases
 from graphrec.graph.ids import clean_id
 from graphrec.options.reading import ReadOptions
-from graphrec.options.rules import texts
+from graphrec.options.values import texts
 from graphrec.reading import Source, bind_sql
 from graphrec.reading.table import quoted
 from graphrec.stores.addition import Addition, weighed

@@ -17,7 +17,8 @@ import pandas as pd
 from graphrec.errors import StoreError, UsageError
 from graphrec.graph import Graph
 from graphrec.options import option
-from graphrec.options.rules import RuleArguments, Rules, texts
+from graphrec.options.rules import RuleArguments, Rules
+from graphrec.options.values import texts
 from graphrec.reading.meaning.ids import read_texts
 from graphrec.reading.table import Column, to_arrow
 from graphrec.rules import read_rules

@@ -39,7 +39,7 @@ def why_not_comparable(last: Publication, older: bool) -> str | None:
 
 def check_lists(store: Store, last: Publication, model: Model, sample: int, seed: int) -> Check:
     assert last.blueprint
-    rules = Rules.of(last.rules)
+    rules = Rules.from_keywords(last.rules)
     rules = replace(rules, exclude=(*rules.exclude, *last.blueprint["absent"]))
     consumers = model.graph.consumers.difference(store._forgotten_among(model.graph.consumers))
     chosen = np.random.default_rng(abs(seed)).permutation(consumers)[:sample].tolist()

@@ -129,11 +129,11 @@ def test_conditions(shop, condition, products):
         ({"exclude": np.array([True, False])}, "is not one"),
         ({"max_per": "category=0"}, "1 or more"),
         ({"variant_of": "tags"}, "some have several"),
-        ({"new_arrivals": -1}, "0 or more"),
+        ({"new_arrivals": -1}, "greater than or equal to 0"),
         ({"new_arrivals": 1, "only_owned": True}, "does not go with"),
         ({"promote_places": 2}, "needs a condition"),
-        ({"fallback": "no"}, "True or False"),
-        ({"filter": "a=b"}, 'unknown rule "filter"'),
+        ({"fallback": "no"}, "a valid boolean"),
+        ({"filter": "a=b"}, 'unknown option "filter"'),
     ],
 )
 def test_a_rule_that_cannot_work_is_an_error(shop, rules, cause):
