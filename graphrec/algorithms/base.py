@@ -2,20 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from scipy.sparse import csr_array
 
-from graphrec.engine.activation import Frontier, Scores
+from graphrec.engine.activation import Activation, Frontier, Scores
 from graphrec.engine.hop import Floats, as_float32, reweighted, unit_rows
 from graphrec.engine.kernels import Kernels
 from graphrec.engine.trip import Trip
 from graphrec.errors import UsageError
 from graphrec.graph import Graph
+from graphrec.options.naming import algorithm_arguments
 
 OrNone = BeforeValidator(lambda value: None if str(value).lower() in {"none", "all"} else value)
 
@@ -60,6 +61,26 @@ class Query:
         return Frontier(kernels, unit_rows(self.consumers, len(graph.consumers)))
 
 
+class Cost(NamedTuple):
+    """What a walk takes. It decides the size of a block, and when to compile or prune."""
+
+    dense_hops: int = 0
+    """Passes over all edges that a block costs, or 0 for a walk that stays sparse."""
+    sparse_hops: float = 1
+    """How a row's sparse work compares with one hop's."""
+
+
+class Prior(NamedTuple):
+    """What a product has for every history alike."""
+
+    scores: Floats | float = 0
+    """Added to every row of scores."""
+    popularity: Floats | None = None
+    """What orders the fallback, if not the products' degrees."""
+    is_fallback: bool = True
+    """Whether a product that only the prior scores has the basis `popular`."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Walker:
     """An algorithm bound to a graph."""
@@ -70,20 +91,12 @@ class Walker:
     """From that activation to product scores."""
     linear: bool
     """Whether `walk` is linear in the activation and ignores the query."""
-    dense_hops: int
-    """Passes over all edges that a block costs, or 0 for a walk that stays sparse."""
-    sparse_cost: float = 1
-    """How a row's sparse work compares with one hop's. It only decides when to compile."""
-    peers: Callable[[Frontier, Query], Any] | None = None
-    """From the same activation to the consumers' activation, if the algorithm has a view on it."""
+    peers: Callable[[Frontier, Query], Activation] | None = None
+    """From the same activation to that of the consumers, if the walk passes through them."""
     trip: Trip | None = None
     """The algorithm's own projection onto products."""
-    prior: Floats | None = None
-    """Added to every row of scores."""
-    prior_is_fallback: bool = True
-    """Whether a product that only the prior scores has the basis `popular`."""
-    popularity: Floats | None = None
-    """What orders the fallback, if not the products' degrees."""
+    prior: Prior = field(default_factory=Prior)
+    cost: Cost = field(default_factory=Cost)
 
     def start(self, query: Query, kernels: Kernels) -> Frontier:
         return Frontier(kernels, as_float32(self.seed(query)))
@@ -119,17 +132,9 @@ class Algorithm(BaseModel, ABC):
     def parameters(self) -> dict[str, Any]:
         return self.model_dump()
 
-    def options(self) -> str:
-        """The command-line options that give this algorithm."""
-        changed = self.model_dump(exclude_defaults=True)
-        return " ".join(
-            [f"-a {self.name}", *(f"-p {k}={format_parameter(v)}" for k, v in changed.items())]
-        )
+    def describe(self) -> str:
+        """The arguments that give this algorithm, as the caller would type them."""
+        return algorithm_arguments(self.name, self.model_dump(exclude_defaults=True))
 
     @abstractmethod
     def fit(self, graph: Graph) -> Walker: ...
-
-
-def format_parameter(value: object) -> str:
-    """A parameter's value as `-p` takes it."""
-    return str(value).lower().removesuffix(".0")

@@ -8,8 +8,10 @@ from scipy.sparse import csr_array
 
 from graphrec.algorithms.base import (
     Algorithm,
+    Cost,
     Limit,
     PositiveOrNone,
+    Prior,
     Query,
     Walker,
 )
@@ -42,10 +44,7 @@ class Popular(Algorithm):
             seed=lambda query: query.pattern,
             walk=lambda start, _: Scores(start, nowhere),
             linear=True,
-            dense_hops=0,
-            prior=degrees,
-            popularity=degrees,
-            prior_is_fallback=False,
+            prior=Prior(degrees, degrees, is_fallback=False),
         )
 
 
@@ -72,7 +71,7 @@ class UserCf(Algorithm):
             walk=walk,
             peers=lambda start, _: start.hop(cosine),
             linear=self.neighbours is None,
-            dense_hops=0 if self.neighbours else 1,
+            cost=Cost(dense_hops=0 if self.neighbours else 1),
         )
 
 

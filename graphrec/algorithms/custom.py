@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from graphrec.algorithms.base import Algorithm, Walker
 from graphrec.algorithms.round_trip import Nbi
+from graphrec.errors import UsageError
 from graphrec.graph import Graph
 
 
@@ -44,6 +45,16 @@ class Scorer(Protocol):
 
 def name_of(scorer: Scorer) -> str:
     return str(getattr(scorer, "name", type(scorer).__name__))
+
+
+def checked_scorer(scorer: object) -> Scorer:
+    if isinstance(scorer, type):
+        raise UsageError(f"{scorer.__name__} is a class. Pass an instance: {scorer.__name__}().")
+    if not isinstance(scorer, Scorer):
+        raise UsageError(
+            f"{scorer!r:.60} is not an object with the methods fit(graph) and score(histories)."
+        )
+    return scorer
 
 
 class Custom(Algorithm):

@@ -8,10 +8,12 @@ from scipy.sparse import csr_array
 
 from graphrec.algorithms.base import (
     Algorithm,
+    Cost,
     Count,
     Exponent,
     Limit,
     PositiveOrNone,
+    Prior,
     Query,
     Walker,
 )
@@ -21,7 +23,7 @@ from graphrec.engine.hop import Floats, Hop, reweighted, scaled
 from graphrec.engine.trip import Trip
 from graphrec.graph import Graph
 
-_MAKE_UP = 0.6
+_RESCALE_EXPONENT = 0.6
 """How far a pruned first trip is scaled back up. At 0 the second one sharpens too little, and at 1
 it takes too much from the few products that are left."""
 
@@ -82,18 +84,16 @@ class Diffusion(Algorithm):
             first = start.push(trip.network_for(start), keep=self.max_active)
             # The seed makes a whole first trip sum to 1, so this sum is the share that was kept.
             kept = first.rows.sum(axis=1, dtype=float)
-            return trip.scores((first * power(kept, -_MAKE_UP)).push(turn, plus=start))
+            return trip.scores((first * power(kept, -_RESCALE_EXPONENT)).push(turn, plus=start))
 
         return Walker(
             seed=seed,
             walk=walk,
             peers=lambda start, _: start.hop(out),
             linear=self.neighbours is None or not self.sharpen,
-            dense_hops=0 if self.neighbours else 3 if self.sharpen else 1,
-            sparse_cost=3,
+            cost=Cost(dense_hops=0 if self.neighbours else 3 if self.sharpen else 1, sparse_hops=3),
             trip=trip,
-            prior=self.prior * recent / recent.sum(),
-            popularity=recent,
+            prior=Prior(self.prior * recent / recent.sum(), popularity=recent),
         )
 
 

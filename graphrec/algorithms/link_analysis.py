@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from graphrec.algorithms.base import (
     Algorithm,
+    Cost,
     Limit,
     PositiveOrNone,
     Query,
@@ -83,8 +84,10 @@ class LinkAnalysis(Algorithm):
             walk=walk,
             peers=lambda history, query: walk(history, query).activation().hop(c),
             linear=self.tolerance is None and keep is None,
-            dense_hops=0 if keep else max(2 * self.iterations - 3, 0),
-            sparse_cost=2 * self.iterations,
+            cost=Cost(
+                dense_hops=0 if keep else max(2 * self.iterations - 3, 0),
+                sparse_hops=2 * self.iterations,
+            ),
         )
 
 

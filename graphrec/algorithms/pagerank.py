@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from graphrec.algorithms.base import Algorithm, Limit, Query, Walker
+from graphrec.algorithms.base import Algorithm, Cost, Limit, Query, Walker
 from graphrec.algorithms.weighting import power, to_consumers, to_products
 from graphrec.engine.activation import Activation, Frontier, Scores
 from graphrec.engine.hop import scaled
@@ -55,6 +55,5 @@ class PageRank(Algorithm):
             walk=walk,
             peers=lambda sent, query: walk(sent, query).source,
             linear=keep is None,
-            dense_hops=0 if keep else 2 * rounds,
-            sparse_cost=2 * rounds,
+            cost=Cost(dense_hops=0 if keep else 2 * rounds, sparse_hops=2 * rounds),
         )

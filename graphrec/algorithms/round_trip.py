@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from graphrec.algorithms.base import Algorithm, Exponent, Limit, Query, Share, Walker
+from graphrec.algorithms.base import Algorithm, Cost, Exponent, Limit, Query, Share, Walker
 from graphrec.algorithms.weighting import power, to_consumers, to_products
 from graphrec.engine.hop import Hop, reweighted, scaled
 from graphrec.engine.trip import Trip
@@ -41,7 +41,7 @@ class RoundTrip(Algorithm):
             walk=lambda start, _: trip.scores(start),
             peers=lambda start, _: start.hop(trip.out),
             linear=True,
-            dense_hops=0 if self.neighbours else 1,
+            cost=Cost(dense_hops=0 if self.neighbours else 1),
             trip=trip,
         )
 

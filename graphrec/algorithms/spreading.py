@@ -13,6 +13,7 @@ from scipy.sparse import block_array, csr_array, hstack
 
 from graphrec.algorithms.base import (
     Algorithm,
+    Cost,
     Count,
     Positive,
     Query,
@@ -65,19 +66,16 @@ class LeakyCapacitor(Algorithm):
             target = consumers = query.nodes(graph, basket.kernels)
             products, stay = basket * 0, 1 - self.leak
             for step in range(1, self.iterations + 1):
-                scores = Scores(
-                    consumers.strongest(self.max_active) * self.spread,
-                    links.to_products,
-                    plus=products * stay + basket * self.spread,
-                )
+                firing = consumers.strongest(self.max_active) * self.spread
+                kept = products * stay + basket * self.spread
                 if step < self.iterations:
                     sending = products.strongest(self.max_active) * self.spread
                     consumers = sending.push(links.to_consumers, plus=target + consumers * stay)
-                    products = scores.activation()
-            return scores
+                    products = firing.push(links.to_products, plus=kept)
+            return Scores(firing, links.to_products, plus=kept)
 
         return Walker(
-            seed=links.basket, walk=walk, linear=False, dense_hops=0, sparse_cost=self.iterations
+            seed=links.basket, walk=walk, linear=False, cost=Cost(sparse_hops=self.iterations)
         )
 
 
@@ -123,7 +121,7 @@ class Hopfield(Algorithm):
             return Scores(products, stay, rounds=settling.rounds)
 
         return Walker(
-            seed=links.basket, walk=walk, linear=False, dense_hops=0, sparse_cost=self.iterations
+            seed=links.basket, walk=walk, linear=False, cost=Cost(sparse_hops=self.iterations)
         )
 
 
@@ -152,5 +150,5 @@ class BranchAndBound(Algorithm):
             return Scores(replace(basket, rows=fired), product_side)
 
         return Walker(
-            seed=links.basket, walk=walk, linear=False, dense_hops=0, sparse_cost=self.firings / 10
+            seed=links.basket, walk=walk, linear=False, cost=Cost(sparse_hops=self.firings / 10)
         )

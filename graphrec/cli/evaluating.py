@@ -77,7 +77,9 @@ def evaluate(
 
     names, shares = _words(algorithm), _shares(sparsity)
     # A wrong name or parameter fails here, before any long read.
-    find_entrants(names, fitting.parameters(), fitting.tune, fitting.seed)
+    keywords = fitting.keywords()
+    keywords["seed"] = seed = fitting.seed or 0
+    find_entrants(names, fitting.parameters(), fitting.tune, seed)
     inputs = [*origin.inputs(source), *rules.inputs(), test, *lists, segments]
     for path in filter(None, [report, per_consumer]):
         refuse_overwriting(path, inputs)
@@ -102,7 +104,7 @@ def evaluate(
             per_consumer=per_consumer,
             report=report,
             title=title or (_title(source) if report else None),
-            **fitting.keywords(),
+            **keywords,
             **rules.given(),
         )
         if out.format == "table":

@@ -20,6 +20,7 @@ from graphrec.cli.options import (
     To,
 )
 from graphrec.errors import UsageError
+from graphrec.options.naming import format_parameter
 from graphrec.output import replacing
 
 
@@ -59,7 +60,7 @@ def fit(
     with replacing(output, private=True) as draft:
         model = origin.open(source).fit(like=like, force=force, **keywords)
         model.save(draft)
-    logging.getLogger("graphrec").info("saved %s: %s", output, model.algorithm.options())
+    logging.getLogger("graphrec").info("saved %s: %s", output, model.algorithm.describe())
 
 
 @app.command(group=MODELS)
@@ -68,7 +69,6 @@ def algorithms(*, to: To = OutputOptions()) -> None:
     import pandas as pd
 
     from graphrec.algorithms import describe_algorithms
-    from graphrec.algorithms.base import format_parameter
 
     with destination(to, ()) as out:
         records = describe_algorithms()
@@ -85,8 +85,6 @@ def algorithms(*, to: To = OutputOptions()) -> None:
 
 
 def _described(record: dict[str, Any]) -> Iterator[str]:
-    from graphrec.algorithms.base import format_parameter
-
     yield record["name"]
     yield textwrap.indent(record["description"], "  ")
     for key, default in record["parameters"].items():

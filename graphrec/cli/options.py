@@ -90,8 +90,8 @@ class FitOptions:
     """Set a parameter of the algorithm. Repeat for more."""
     tune: bool = False
     """Search for the parameters of the algorithm that -p does not set."""
-    seed: int = 0
-    """Seeds every random choice."""
+    seed: int | None = None
+    """Seeds every random choice. The default is 0, or a saved model's own."""
     threads: Annotated[int | None, Parameter(validator=_at_least_one)] = None
     """Use at most so many cores."""
 

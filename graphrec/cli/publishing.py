@@ -89,7 +89,7 @@ def publish(
             reset_rules=reset_rules,
             **given,
         )
-    log.info("published %s: %s", describe_edges(run.edges), fitted.algorithm.options())
+    log.info("published %s: %s", describe_edges(run.edges), fitted.algorithm.describe())
 
 
 @app.command(group=NEO4J)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -134,15 +133,14 @@ def together(
     *source: Sources,
     product: Annotated[str, Id],
     n: Length = 10,
-    choice: Choice = AlgorithmOptions(),
     rules: Restrictions = RuleOptions(),
     to: To = OutputOptions(),
     origin: From = SourceOptions(),
 ) -> None:
     """List the products most often bought in the same order as a product."""
     with destination(to, [*origin.inputs(source), *rules.inputs()]) as out:
-        # The list is the same under every algorithm, so the default is one that needs no training.
-        model = origin.model(source, replace(choice, algorithm=choice.algorithm or "popular"))
+        # The list is the same under every algorithm, and this one needs no training.
+        model = origin.open(source).fit("popular")
         out.tables([model.bought_together(product, n, **rules.given())])
 
 

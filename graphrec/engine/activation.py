@@ -30,6 +30,10 @@ class Activation(ABC):
         """Zero the given nodes. Only what an exact hop gives can do so."""
         raise NotImplementedError
 
+    def dense(self) -> Dense:
+        """Rows by nodes."""
+        raise NotImplementedError
+
     @abstractmethod
     def __add__(self, other: Any) -> "Activation": ...
 
@@ -71,7 +75,6 @@ class Frontier(Activation):
         return replace(self, rows=scaled(self.rows, rows=factors))
 
     def dense(self) -> Dense:
-        """Rows by nodes."""
         return np.asarray(self.rows.toarray())
 
 
@@ -106,7 +109,6 @@ class Lanes(Activation):
         return replace(self, lanes=self.lanes * np.asarray(factor, np.float32))
 
     def dense(self) -> Dense:
-        """Rows by nodes."""
         return self.lanes.T
 
 
@@ -120,29 +122,25 @@ class Scores:
     rounds: NDArray[np.int64] | None = None
     """For a walk with a tolerance: the round in which each row settled, or 0 if it did not."""
 
-    def activation(self) -> Any:
+    def activation(self) -> Activation:
         """Make the last hop."""
         if isinstance(self.source, Frontier):
             return self.source.push(self.last, plus=self._sparse_plus)
         return self.source.hop(self.last, plus=self.plus)
 
-    def dense(self) -> Dense:
-        """Rows by targets."""
-        return np.asarray(self.activation().dense())
-
     def rows(self) -> Iterator[Dense]:
         """Each row's scores in turn. A sparse block is never dense all at once."""
         result = self.activation()
-        if isinstance(result, Lanes):
-            return iter(np.ascontiguousarray(result.dense()))
-        return (dense_row(result.rows, row) for row in range(result.rows.shape[0]))
+        if isinstance(result, Frontier):
+            return (dense_row(result.rows, row) for row in range(result.rows.shape[0]))
+        return iter(np.ascontiguousarray(result.dense()))
 
     def at(self, target: int) -> Dense:
         """Each row's score for one target."""
         result = self.activation()
-        if isinstance(result, Lanes):
-            return np.array(result.lanes[target])
-        return np.asarray(result.rows[:, [target]].toarray()[:, 0])
+        if isinstance(result, Frontier):
+            return np.asarray(result.rows[:, [target]].toarray()[:, 0])
+        return np.array(result.dense()[:, target])
 
     def top(self, selection: Selection) -> Keys:
         """Each row's choices, best first."""

@@ -46,7 +46,7 @@ def responses(
     start = Trace(kernels)
     # A linear walk uses only what every `Activation` has.
     scores = walk(cast(Frontier, start))
-    end = scores.activation()
+    end = cast(Trace, scores.activation())
     order: TopologicalSorter[Trace] = TopologicalSorter()
     unvisited, visited = [end], {end}
     while unvisited:

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from graphrec.engine.kernels import Kernels
-from graphrec.errors import UsageError
-from graphrec.options import option
+from graphrec.options.values import require_count
 from graphrec.progress import progress
 
 Result = TypeVar("Result")
@@ -38,10 +37,10 @@ def choose_kernels(edge_visits: float) -> Kernels:
 
 def thread_count(limit: int | None) -> int:
     """The cores that this process may use, or fewer if there is a limit."""
-    if limit is not None and limit < 1:
-        raise UsageError(f"{option('threads')} must be 1 or more, not {limit}.")
+    if limit is not None:
+        require_count("threads", limit)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return limit or cores or 1
+    return min(filter(None, [limit, cores or 1]))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from graphrec.graph import Graph
 from graphrec.model import Model
 from graphrec.options import option
 from graphrec.options.rules import Rules
-from graphrec.options.values import require_count, texts
+from graphrec.options.values import checked_seed, require_count, texts
 from graphrec.output import replacing
 from graphrec.rules import Filter, read_rules
 from graphrec.tables import table_file
@@ -116,6 +116,7 @@ def evaluate(
         raise UsageError(f"{option('title')} is for the report, so it needs {option('report')}.")
     if n is not None:
         require_count("n", n)
+    seed = checked_seed(seed)
     shares = [sparsity] if isinstance(sparsity, int | float) else list(sparsity)
     plan = SplitPlan(split=split, holdout=holdout, test=test, sparsity=shares, seed=seed)
     rules = read_rules({f.name: keywords.pop(f.name) for f in fields(Rules) if f.name in keywords})
@@ -184,7 +185,7 @@ def split(
     True
     """
     _require_graph(graph, "split")
-    return SplitPlan(split=split, holdout=holdout, seed=seed).parts(graph)
+    return SplitPlan(split=split, holdout=holdout, seed=checked_seed(seed)).parts(graph)
 
 
 def _cases(held_out: HeldOut, tasks: list[Task], optional: bool, advice: str) -> Iterator[Cases]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphrec.algorithms.base import Walker
+from graphrec.algorithms.base import Cost, Prior, Walker
 from graphrec.algorithms.baselines import Popular
 from graphrec.algorithms.weighting import faded_degrees
 from graphrec.engine.activation import Scores
@@ -98,7 +98,7 @@ class Baselines:
         return cases.audiences([ranking] * len(cases.subjects), n)
 
     def _random(self, cases: Cases, n: int) -> Lists:
-        random, pool = np.random.default_rng(abs(self.seed)), np.flatnonzero(cases.candidates)
+        random, pool = np.random.default_rng(self.seed), np.flatnonzero(cases.candidates)
         if cases.task == AUDIENCE:
             return cases.audiences([random.permutation(pool) for _ in cases.subjects], n)
         size = min(n, len(pool))
@@ -116,8 +116,7 @@ class OwnFavourites(Popular):
             seed=lambda query: query.weights,
             walk=lambda start, _: Scores(start, same),
             linear=True,
-            dense_hops=0,
-            prior=sales,
+            prior=Prior(sales),
         )
 
 
@@ -132,8 +131,8 @@ class CoPurchases(Popular):
             seed=lambda query: query.pattern,
             walk=lambda start, _: Scores(start.hop(orders.reversed), orders),
             linear=True,
-            dense_hops=2,
-            prior=_tie_breaker(graph, self.half_life),
+            cost=Cost(dense_hops=2),
+            prior=Prior(_tie_breaker(graph, self.half_life)),
         )
 
 

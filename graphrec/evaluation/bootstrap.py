@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 
 
 def estimates(contenders: Sequence[Metrics], seed: int) -> list[dict[Key, Estimate]]:
-    size, random = len(contenders[0].hits), np.random.default_rng(abs(seed))
+    size, random = len(contenders[0].hits), np.random.default_rng(seed)
     batches = []
     for _ in range(RESAMPLES // _AT_A_TIME):
         draws = random.integers(size, size=(_AT_A_TIME, size))

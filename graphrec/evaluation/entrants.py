@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from graphrec.algorithms import AUTO, make_algorithm, share_out
-from graphrec.algorithms.base import Algorithm, format_parameter
-from graphrec.algorithms.custom import Scorer, name_of
+from graphrec.algorithms.base import Algorithm
+from graphrec.algorithms.custom import Scorer, checked_scorer, name_of
 from graphrec.errors import UsageError
 from graphrec.graph import Graph
 from graphrec.model import Model
 from graphrec.options import option
+from graphrec.options.naming import format_parameter
 from graphrec.training import fit
 from graphrec.training.tuning import tuned
 
@@ -43,7 +44,7 @@ class Entrant(NamedTuple):
             # Tuned on holdouts of the kind that it will be judged on.
             seed, pinned = recipe.get("seed", 0), _parameters(recipe)
             best = tuned(train, start, pinned, split=split, seed=seed, threads=threads)
-            log.info("tuning chose: %s", best.options())
+            log.info("tuning chose: %s", best.describe())
             recipe = {"algorithm": best}
         return fit(train, **recipe, threads=threads)
 
@@ -111,13 +112,16 @@ def _entrant(asked: object, keywords: Mapping[str, Any] | None = None) -> Entran
     if isinstance(asked, str):
         return Entrant(asked, recipe)
     if keywords:
-        raise UsageError(f'"{min(keywords)}" needs an algorithm\'s name to go with.')
+        raise UsageError(
+            f'"{min(keywords)}" needs an algorithm\'s name to go with. A scorer of your own takes '
+            "its parameters from its constructor."
+        )
     if isinstance(asked, Model):
         return Entrant(asked.algorithm.name, asked.recipe, asked)
     if isinstance(asked, Algorithm):
         return Entrant(asked.name, recipe)
-    if isinstance(asked, Scorer) and not isinstance(asked, type):
-        return Entrant(name_of(asked), recipe)
+    if isinstance(asked, Scorer):
+        return Entrant(name_of(checked_scorer(asked)), recipe)
     raise UsageError(
         f"cannot evaluate {asked!r:.60}. Give an algorithm's name, a dict from names to "
         "parameters, a model, or an object with the methods fit(graph) and score(histories)."

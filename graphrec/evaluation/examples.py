@@ -31,7 +31,7 @@ class Example(NamedTuple):
 def example_lists(model: Model, cases: Cases, n: int, seed: int) -> list[Example]:
     """One each with a short, a middling and a long history, drawn with no regard to hits."""
     by_history = np.argsort(cases.train.consumer_degrees[cases.subjects], kind="stable")
-    random = np.random.default_rng(abs(seed))
+    random = np.random.default_rng(seed)
     thirds = np.array_split(by_history, min(EXAMPLES, len(by_history)))
     return [_example(model, cases, n, int(random.choice(rows))) for rows in thirds]
 

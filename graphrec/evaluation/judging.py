@@ -33,10 +33,10 @@ class Contender(NamedTuple):
 
     @property
     def options(self) -> str | None:
-        """The command-line options that give the algorithm, if any do."""
+        """The arguments that give the algorithm, if any do."""
         algorithm = self.source.algorithm if isinstance(self.source, Model) else None
         is_built_in = type(algorithm) in (Auto, *ALGORITHMS.values())
-        return algorithm.options() if algorithm and is_built_in else None
+        return algorithm.describe() if algorithm and is_built_in else None
 
     def lists(self, cases: Cases, n: int) -> Lists:
         if not isinstance(self.source, Model):
@@ -70,7 +70,7 @@ def find_positions(model: Model, cases: Cases, seed: int) -> Positions:
     train, truth = cases.train, cases.truth
     sold, owned = len(train.products), cases.owned
     size = max((MOST_LEARNED_SCORES if model.learned else MOST_SCORES) // sold, FEWEST_RANKED)
-    rows = np.sort(np.random.default_rng(abs(seed)).permutation(len(cases.subjects))[:size])
+    rows = np.sort(np.random.default_rng(seed).permutation(len(cases.subjects))[:size])
     families, allowed = cases.families[:sold], cases.candidates[:sold]
     ranked = np.isin(np.arange(sold), families[allowed])
     variants = np.flatnonzero(allowed & (families != np.arange(sold)))

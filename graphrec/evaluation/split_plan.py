@@ -54,7 +54,7 @@ class SplitPlan:
         if self.test is not None:
             return graph, _without_known(self.test, graph)
         kind, share = self.kind(graph), self.holdout or DEFAULT_HOLDOUT
-        split = SPLITS[kind](graph, share, np.random.default_rng(abs(self.seed)))
+        split = SPLITS[kind](graph, share, np.random.default_rng(self.seed))
         if not (split.train.any() and split.test.any()):
             raise DataError(
                 f"there is nothing left to judge: {option('split', kind)} puts every purchase on "
@@ -74,7 +74,7 @@ class SplitPlan:
                 f"{option('sparsity', max(self.sparsity))} is more than the training part, which "
                 f"holds {available:.2f} of all events. Use smaller shares, or hold out less."
             )
-        turns = np.random.default_rng([abs(self.seed), 1]).permutation(len(train.event_time))
+        turns = np.random.default_rng([self.seed, 1]).permutation(len(train.event_time))
         others = np.ones(len(train.other_events), bool)
         for share in self.sparsity:
             yield share, train.select(turns < max(round(share * events), 1), others)

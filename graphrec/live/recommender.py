@@ -22,11 +22,10 @@ from graphrec.model import Explanation, Model
 from graphrec.model.ranked import round_score
 from graphrec.model.sources import Relation
 from graphrec.options import option
-from graphrec.options.rules import RuleArguments, Rules
+from graphrec.options.rules import FOR_A_PRODUCT, RuleArguments, Rules, refuse_inapplicable
 from graphrec.options.values import require_count, texts
+from graphrec.reading.table import listed
 from graphrec.rules import read_rules
-
-_UNOWNED = {"include_owned": False, "only_owned": False, "fallback": False}
 
 
 class Items(list[dict[str, Any]]):
@@ -181,7 +180,7 @@ class LiveRecommender:
         ['rank', 'consumer', 'score']
         """
         require_count("n", n)
-        _refuse(rules, "an audience", "max_per", "new_arrivals", "promote")
+        refuse_inapplicable(rules, "an audience")
         overlay = self._overlay
         listers, _ = overlay.look_up()
         lister, index = listers.under(rules), _place_of(listers.model, product)
@@ -277,7 +276,7 @@ class LiveRecommender:
         ...     live.add_events(order).added, live.add_events(order).added
         (1, 0)
         """
-        [outcome] = self.add_batches([_listed(events)])
+        [outcome] = self.add_batches([_as_list(events)])
         if isinstance(outcome, DataError):
             raise outcome
         return outcome
@@ -312,13 +311,18 @@ class LiveRecommender:
             outcomes[index] = receipt._replace(skipped=receipt.skipped + more)
         return [outcomes[index] for index in range(len(batches))]
 
-    def update_products(self, products: Iterable[Mapping[str, Any]]) -> None:
+    def update_products(self, products: Iterable[Mapping[str, Any]]) -> str | None:
         """Change attributes of products, or add products. The changes outlast `set_model`.
 
         Parameters
         ----------
         products
             Dictionaries with `product` and the attributes to change. None clears a value.
+
+        Returns
+        -------
+        str or None
+            A note that names any products and attributes that were new, in case they are typos.
 
         Examples
         --------
@@ -327,8 +331,15 @@ class LiveRecommender:
         ...     [item["product"] for item in live.recommend(only=["P01", "P02"])]
         ['P02']
         """
-        current, base = self.model.graph.catalogue, self.base_model.graph.catalogue
-        self.journal.change_products(parse_changes(_listed(products), current, base, now()))
+        model, base = self.model, self.base_model.graph.catalogue
+        changes = parse_changes(_as_list(products), model.graph.catalogue, base, now())
+        self.journal.change_products(changes)
+        new = {
+            "products": {c.product for c in changes if model.product_index(c.product) < 0},
+            "attributes": {c.attribute for c in changes} - {*model.graph.catalogue},
+        }
+        notes = [f"new {kind}: {listed(sorted(ids), 5)}" for kind, ids in new.items() if ids]
+        return "; ".join(notes) or None
 
     def forget(self, *consumers: object) -> None:
         """Erase consumers' live events, treat them as unknown, and skip their later events.
@@ -415,9 +426,9 @@ class LiveRecommender:
         return f"<LiveRecommender: {self.base_model!r}>"
 
     def _related(self, kind: Relation, product: object, n: int, rules: RuleArguments) -> Items:
-        _refuse(rules, "a product's list", "only_owned")
+        refuse_inapplicable(rules, "a product's list")
         listers, _ = self._overlay.look_up()
-        lister = listers.under({**rules, **_UNOWNED})
+        lister = listers.under({**rules, **FOR_A_PRODUCT})
         return _noted(
             lister.related(_place_of(listers.model, product), n, kind), lister.filter.note
         )
@@ -429,12 +440,6 @@ def _place_of(model: Model, product: object) -> int:
     return index
 
 
-def _refuse(rules: Mapping[str, object], what: str, *names: str) -> None:
-    """A standing rule may well not apply, but a call's own must have its effect."""
-    for name in filter(rules.get, names):
-        raise UsageError(f"{option(name)} does not apply to {what}.")
-
-
 def _noted(found: list[dict[str, Any]], note: str | None) -> Items:
     items = Items(found)
     if note:
@@ -442,7 +447,7 @@ def _noted(found: list[dict[str, Any]], note: str | None) -> Items:
     return items
 
 
-def _listed(values: object) -> object:
+def _as_list(values: object) -> object:
     """A generator as a list. Anything that is no sequence of records is left to be refused."""
     lone = isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable)
     return values if lone else list(values)  # type: ignore[call-overload]

@@ -30,14 +30,28 @@ def fitted_copy(scorer: Scorer, graph: Graph) -> Scorer:
 def checked_scores(scorer: Scorer, histories: csr_array) -> Dense:
     with _scoring:
         result = scorer.score(histories.copy())
-    scores = np.asarray(result.toarray() if hasattr(result, "toarray") else result, np.float32)
-    if scores.shape != histories.shape:
+    method = f"{name_of(scorer)}.score"
+    if result is None:
+        raise UsageError(f"{method} returned None.")
+    given = np.asarray(result.toarray() if hasattr(result, "toarray") else result)
+    if given.shape != histories.shape:
         raise UsageError(
-            f"{name_of(scorer)}.score gave the shape {scores.shape}, not {histories.shape}: "
+            f"{method} gave the shape {given.shape}, not {histories.shape}: "
             "a row for each history and a column for each product."
         )
+    with np.errstate(over="ignore"):
+        scores = given.astype(np.float32, copy=False)
     if not np.isfinite(scores).all():
-        raise UsageError(f"{name_of(scorer)}.score gave a score that is not a finite number.")
+        row, column = np.argwhere(~np.isfinite(scores))[0]
+        raise UsageError(
+            f"{method} gave {given[row, column]} in column {column}, for a history of "
+            f"{histories[[row]].nnz} products. A score must be a finite number that fits float32."
+        )
+    flat = scores.min(axis=1) == scores.max(axis=1)
+    if (given[flat] != given[flat, :1]).any():
+        raise UsageError(
+            f"{method} gave scores that are all equal as float32. Scale or centre them."
+        )
     return scores
 
 

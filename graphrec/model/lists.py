@@ -1,7 +1,7 @@
 """Lists under one set of rules, as arrays or as plain values."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -57,8 +57,11 @@ class Lister:
         because: bool = False,
     ) -> list[Item]:
         """One list. Consumer -1 is nobody, and a `history` takes the place of the consumer's."""
-        histories = Histories.of_one(self.graph, consumer, history, cart)
-        if consumer < 0 and history is None and not len(cart):
+        is_anonymous = consumer < 0 and history is None and not len(cart)
+        histories = (
+            self._nobody if is_anonymous else Histories.of_one(self.graph, consumer, history, cart)
+        )
+        if is_anonymous:
             lists = self._bestsellers(n)
         else:
             lists = self._one(self.sources.recommender, histories, n)
@@ -140,7 +143,11 @@ class Lister:
         return self._one(self.sources.related(kind), histories, n)
 
     def _rank_for_nobody(self, n: int) -> Ranked:
-        return self._one(self.sources.recommender, Histories.of_one(self.graph, -1, None, ()), n)
+        return self._one(self.sources.recommender, self._nobody, n)
+
+    @cached_property
+    def _nobody(self) -> Histories:
+        return Histories.of_one(self.graph, -1, None, ())
 
     def _one(self, source: ListSource, histories: Histories, n: int) -> Ranked:
         require_count("n", n)

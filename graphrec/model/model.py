@@ -30,7 +30,7 @@ from graphrec.model.ranked import Ranked
 from graphrec.model.sources import Relation, Sources
 from graphrec.model.summary import summarise
 from graphrec.options import option
-from graphrec.options.rules import RuleArguments, Rules
+from graphrec.options.rules import FOR_A_PRODUCT, RuleArguments, Rules, refuse_inapplicable
 from graphrec.options.values import require_count, texts
 from graphrec.output import replacing
 from graphrec.pages import notebook
@@ -306,7 +306,7 @@ class Model:
         ['rank', 'consumer', 'score']
         """
         place, asked = self._products.require(product), read_rules(rules)
-        _refuse(asked, "an audience", "max_per", "new_arrivals", "promote")
+        refuse_inapplicable(asked.given(), "an audience")
         table = tables.consumer_table(self.graph, self.lister(asked).audience(place), n)
         return table if place < len(self.graph.products) else table.assign(basis="attributes")
 
@@ -458,7 +458,7 @@ class Model:
         return _unpickle, (saving.pack(self._fitted), self._threads)
 
     def __repr__(self) -> str:
-        return f"<Model: {self.algorithm.options()} on {self.graph!r}>"
+        return f"<Model: {self.algorithm.describe()} on {self.graph!r}>"
 
     def _repr_html_(self) -> str:
         summary, facts = self.summary(), {"Fitted on": notebook.size(self.graph.info())}
@@ -520,10 +520,11 @@ class Model:
                 f"{option('kind', kind)} is not one of: {', '.join(get_args(Relation))}."
             )
         asked = read_rules(rules)
-        _refuse(asked, "a product's list", "only_owned")
-        unowned = replace(asked, include_owned=False, fallback=False)
-        histories = Histories.of_products(self.graph, products)
-        return self.lister(unowned).rank(histories, n, self._sources.related(kind))
+        refuse_inapplicable(asked.given(), "a product's list")
+        lister = self.lister(Rules(**asked.given() | FOR_A_PRODUCT))
+        return lister.rank(
+            Histories.of_products(self.graph, products), n, self._sources.related(kind)
+        )
 
 
 def load_model(
@@ -548,11 +549,6 @@ def load_model(
     'auto'
     """
     return Model(**vars(saving.read_model(path, mmap)), threads=threads)
-
-
-def _refuse(rules: Rules, what: str, *names: str) -> None:
-    if idle := rules.given().keys() & names:
-        raise UsageError(f"{option(min(idle))} does not apply to {what}.")
 
 
 def _unpickle(packed: saving.Packed, threads: int | None) -> Model:

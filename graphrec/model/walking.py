@@ -64,10 +64,10 @@ class WalkRecommender(Recommender):
 
     @property
     def block(self) -> int:  # type: ignore[override]
-        return LANES if self.walker.dense_hops else SPARSE_BLOCK
+        return LANES if self.walker.cost.dense_hops else SPARSE_BLOCK
 
     def workers(self, rows: int) -> Workers:
-        visits = float(rows * self.graph.weights.nnz * self.walker.dense_hops)
+        visits = float(rows * self.graph.weights.nnz * self.walker.cost.dense_hops)
         if self.algorithm.pruning and visits > LONG_JOB:
             pruning = ", ".join(f"{key}={value}" for key, value in self.algorithm.pruning.items())
             log.warning(
@@ -87,9 +87,10 @@ class WalkRecommender(Recommender):
     def selector(self, allowed: Mask, rules: Rules) -> Selector:
         walker, size = self.walker, len(self.graph.products)
         allowed = allowed[:size]
-        popularity = self.graph.product_degrees if walker.popularity is None else walker.popularity
+        own = walker.prior.popularity
+        popularity = self.graph.product_degrees if own is None else own
         prior, filler = bias_of(allowed, self._prior), bias_of(allowed, popularity)
-        reached_only = not rules.fallback and walker.prior_is_fallback
+        reached_only = not rules.fallback and walker.prior.is_fallback
 
         def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:
             query, width = histories.query(self.graph), len(self.graph.all_products)
@@ -103,7 +104,7 @@ class WalkRecommender(Recommender):
                 scores = walker.scores(query, kernels)
                 lists = Ranked.top(scores, Selection(n, prior, excluded, reached_only))
                 self._report_rounds(scores)
-                if not walker.prior_is_fallback:
+                if not walker.prior.is_fallback:
                     lists.bases[:] = Basis.GRAPH
             if rules.fallback and not rules.only_owned:
                 return lists.filled(filler, excluded, kernels)
@@ -153,7 +154,7 @@ class WalkRecommender(Recommender):
                 seed.data * self._responses(query, np.array([product]), kernels)[0, seed.indices]
             )
             by_product = dict(zip(seed.indices.tolist(), shares.tolist(), strict=True))
-        basis = Basis.GRAPH if walk > 0 or not walker.prior_is_fallback else Basis.POPULAR
+        basis = Basis.GRAPH if walk > 0 or not walker.prior.is_fallback else Basis.POPULAR
         by_signal = {SAME_BUYERS: float(walk), POPULARITY: float(prior)}
         return Attribution(float(walk + prior), basis, float(prior), by_product, by_signal)
 
@@ -173,21 +174,20 @@ class WalkRecommender(Recommender):
             )
             walk = np.concatenate(list(blocks))
         scores = walk + self._prior[product]
-        linked = (scores > 0) & ((walk > 0) | (not walker.prior_is_fallback))
+        linked = (scores > 0) & ((walk > 0) | (not walker.prior.is_fallback))
         return np.where(linked, scores, -np.inf).astype(np.float32)
 
     _selects_in_engine = True
 
     @cached_property
     def _prior(self) -> Dense:
-        prior = self.walker.prior
-        return np.full(len(self.graph.products), 0 if prior is None else prior, np.float32)
+        return np.full(len(self.graph.products), self.walker.prior.scores, np.float32)
 
     def _workers(self, rows: int, visits: float | None = None) -> Workers:
         if visits is None:
-            visits = float(rows * self.graph.weights.nnz * self.walker.dense_hops)
+            visits = float(rows * self.graph.weights.nnz * self.walker.cost.dense_hops)
         row_cost = _ROW_COST + _PRODUCT_COST * len(self.graph.products)
-        cost = visits + rows * row_cost * self.walker.sparse_cost
+        cost = visits + rows * row_cost * self.walker.cost.sparse_hops
         kernels = self.kernels or choose_kernels(cost if rows > 1 else 0)
         return Workers(kernels, thread_count(self.threads))
 

@@ -1,7 +1,7 @@
 """Naming an option in a message: as a keyword in Python, and as a flag on the command line."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 _SHORT_FLAGS = {"n": "-n", "output": "-o", "algorithm": "-a"}
@@ -30,6 +30,19 @@ def option(name: str, value: object = None) -> str:
     if value is None:
         return flag(name)
     return f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
+
+
+def algorithm_arguments(name: str, parameters: Mapping[str, object]) -> str:
+    """An algorithm as the caller would type it, such as `-a rp3beta -p beta=0.3`."""
+    if _flags:
+        pairs = (f"-p {key}={format_parameter(value)}" for key, value in parameters.items())
+        return " ".join([f"-a {name}", *pairs])
+    return ", ".join(f"{key}={value!r}" for key, value in {"algorithm": name, **parameters}.items())
+
+
+def format_parameter(value: object) -> str:
+    """A parameter's value as `-p` takes it."""
+    return str(value).lower().removesuffix(".0")
 
 
 def flag(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from graphrec.errors import UsageError
 from graphrec.options.base import Options
@@ -82,7 +82,21 @@ class Rules(Options):
 
 
 ID_RULES = ("only", "exclude")
+FOR_A_PRODUCT: dict[str, Any] = {"include_owned": False, "only_owned": False, "fallback": False}
+"""Overrides for a product's own lists, which have no owner and are never filled."""
+
+_INAPPLICABLE = {
+    "a product's list": ("only_owned",),
+    "an audience": ("max_per", "new_arrivals", "promote"),
+}
 _DEFAULTS = {field.name: field.default for field in fields(Rules)}
+
+
+def refuse_inapplicable(
+    asked: Mapping[str, object], result: Literal["a product's list", "an audience"]
+) -> None:
+    for name in filter(asked.get, _INAPPLICABLE[result]):
+        raise UsageError(f"{option(name)} does not apply to {result}.")
 
 
 class RuleArguments(TypedDict, total=False):

@@ -79,8 +79,8 @@ class Api:
 
     async def update_products(self, products: list[Any]) -> object:
         """Change attributes of products, such as their stock, or add products."""
-        await asyncio.to_thread(self._live.update_products, products)
-        return DONE
+        note = await asyncio.to_thread(self._live.update_products, products)
+        return DONE | {"note": note} if note else DONE
 
     async def forget(self, arguments: dict[str, Any]) -> object:
         """Erase a consumer, at once and for every later model."""

@@ -5,7 +5,7 @@ import logging
 import time
 from functools import cached_property
 
-from graphrec.errors import StoreError
+from graphrec.errors import GraphrecError
 from graphrec.live.delivery import Delivery
 from graphrec.live.journal import Journal
 from graphrec.live.overlay import Overlay
@@ -30,9 +30,9 @@ class Releaser:
     def start(self) -> None:
         try:
             self._load(self._source.version())
-        except StoreError as error:
+        except GraphrecError as error:
             last = self._folder.release()
-            if last is None or last.source != self._source.digest:
+            if not (self._source.is_watched and last and last.source == self._source.digest):
                 raise
             log.warning("serving the model of the last run: %s", error)
 

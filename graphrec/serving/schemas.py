@@ -124,6 +124,7 @@ class Receipt(Struct):
 
 class Done(Struct):
     status: str
+    note: str | UnsetType = UNSET
 
 
 class Error(Struct):

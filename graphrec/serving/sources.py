@@ -37,6 +37,8 @@ class Source:
     rules: Mapping[str, Any]
 
     default_state = Path("graphrec-state")
+    is_watched = False
+    """Whether a newer model can come while the server runs, so that a bad one can be waited out."""
 
     @staticmethod
     def of(addresses: tuple[str, ...], options: Mapping[str, Any], **more: Any) -> "Source":
@@ -58,6 +60,8 @@ class Source:
 
 
 class ModelFile(Source):
+    is_watched = True
+
     def version(self) -> object:
         try:
             status = Path(self.addresses[0]).stat()
@@ -71,6 +75,7 @@ class Neo4jSource(Source):
 
     # Events from a trial on files must not flow into the database unasked.
     default_state = Path("graphrec-state-neo4j")
+    is_watched = True
 
     _published: str | None = None
 
@@ -92,7 +97,7 @@ class Neo4jSource(Source):
         graph = self._store.keeping(opened.graph, options.get("keep_product", ()))
         note = {"id": journal.id, **held._asdict()}
         graph = replace(graph, read_report={**graph.read_report, "journal": note})
-        # Someone who was erased while another source was served is news to this one.
+        # Send again the erasures that were made while another source was served.
         if unaware := journal.erased_among(graph.consumers):
             journal.erase(unaware)
         rules = Rules.from_keywords((opened.published_rules or Rules()).given() | dict(self.rules))

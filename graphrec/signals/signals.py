@@ -68,7 +68,8 @@ class Signals(threading.local):
     def of(cls, graph: Graph, tokens: csr_array, arrays: Arrays) -> Self:
         """Join the `arrays` of a build, which do not depend on the catalogue, to its tokens."""
         oldest, period, top_rating = arrays["constants"].tolist()
-        postings = channels.postings(tokens, arrays["features"][:, Product.SALES + 3])
+        recent = Product.SALES + products.SALES_HALF_LIVES.index(channels.TOKEN_HALF_LIFE)
+        postings = channels.postings(tokens, arrays["features"][:, recent])
         shop = Shop(
             network=Network(*(arrays[name] for name in Network._fields)),
             features=np.vstack([arrays["features"], products.NEVER_SOLD]),

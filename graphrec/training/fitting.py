@@ -2,13 +2,14 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphrec.algorithms import AUTO, make_algorithm
 from graphrec.algorithms.auto import Auto, diffusion_parameters
 from graphrec.algorithms.base import Algorithm
-from graphrec.algorithms.custom import Custom, Scorer, name_of
+from graphrec.algorithms.custom import Custom, Scorer, checked_scorer, name_of
 from graphrec.algorithms.diffusion import Diffusion
 from graphrec.engine.workers import thread_count
 from graphrec.errors import DataError, UsageError
@@ -16,11 +17,14 @@ from graphrec.graph import Graph
 from graphrec.model import Model, load_model
 from graphrec.model.custom import fitted_copy
 from graphrec.options import option
+from graphrec.options.values import checked_seed
+from graphrec.signals.labels import LABELS
 from graphrec.signals.layout import CUSTOM_SIGNALS
+from graphrec.training.search_ranges import search_ranges
 
 log = logging.getLogger("graphrec")
 
-SLIVER = 0.5
+MIN_EDGE_SHARE = 0.5
 """A graph with under this share of an older model's edges is more likely one day's export."""
 
 
@@ -31,7 +35,7 @@ def fit(
     like: Model | str | os.PathLike[str] | None = None,
     tune: bool = False,
     signals: Scorer | Sequence[Scorer] = (),
-    seed: int = 0,
+    seed: int | None = None,
     threads: int | None = None,
     force: bool = False,
     **parameters: object,
@@ -54,7 +58,7 @@ def fit(
     signals
         Up to three scorers of your own, which `auto` uses beside its other signals.
     seed
-        The same data and seed give the same model.
+        The same data and seed give the same model. The default is 0, or the `like` model's.
     threads
         Use at most so many cores.
     force
@@ -71,7 +75,7 @@ def fit(
         raise UsageError("fit takes a Graph, which graphrec.read makes from a file or frame.")
     older = like if isinstance(like, Model | None) else load_model(like, mmap=True)
     if older and not force:
-        _refuse_sliver(graph, older.graph)
+        _refuse_less_data(graph, older.graph)
     if older and algorithm not in (None, older.algorithm.name):
         older = None
     parameters = {key.replace("-", "_"): value for key, value in parameters.items()}
@@ -80,19 +84,29 @@ def fit(
         algorithm, tune = Diffusion.name, True
     chosen = _algorithm(older.algorithm if older else algorithm or AUTO, parameters)
     scorers = _scorers(signals, chosen)
-    if older and older.graph is graph and not (tune or scorers or parameters):
+    older_seed = older.recipe.get("seed", 0) if older else 0
+    seed = checked_seed(older_seed if seed is None else seed)
+    if (
+        older
+        and older.graph is graph
+        and seed == older_seed
+        and not (tune or scorers or parameters)
+    ):
         return Model(graph, chosen, recipe=older.recipe, learned=older.learned, threads=threads)
 
     given = {key: value for key, value in chosen.parameters().items() if key in parameters}
-    recipe = (older.recipe if older else _recipe(algorithm, chosen, seed)) | given
-    recipe |= {"tune": True} if tune else {}
+    recipe = older.recipe if older else _recipe(algorithm, chosen)
+    if older and tune:
+        searched = search_ranges(graph, chosen.name)
+        recipe = {key: value for key, value in recipe.items() if key not in searched}
+    recipe |= {"seed": seed} | given | ({"tune": True} if tune else {})
     recipe |= {"signals": scorers} if scorers else {}
     if isinstance(chosen, Auto):
         from graphrec.training.learning import Trainer
 
         kept = older.learned if older and not (tune or scorers or "learn" in given) else None
         scorers = scorers or recipe.get("signals", [])
-        trainer = Trainer(graph, chosen, scorers, abs(seed), thread_count(threads))
+        trainer = Trainer(graph, chosen, scorers, seed, thread_count(threads))
         learned = trainer.rebuild(kept.rankers, kept.report) if kept else trainer.learn()
         model = Model(graph, chosen, recipe=recipe, learned=learned, threads=threads)
         log.info("%s", model.summary()["sentence"])
@@ -104,8 +118,8 @@ def fit(
     elif tune:
         from graphrec.training.tuning import tuned
 
-        chosen = tuned(graph, chosen, given, seed=seed, threads=threads)
-        log.info("tuning chose: %s", chosen.options())
+        chosen = tuned(graph, chosen, recipe.keys(), seed=seed, threads=threads)
+        log.info("tuning chose: %s", chosen.describe())
     return Model(graph, chosen, recipe=recipe, threads=threads)
 
 
@@ -114,42 +128,40 @@ def _algorithm(asked: str | Algorithm | Scorer, parameters: Mapping[str, object]
         return make_algorithm(asked, parameters)
     if isinstance(asked, Algorithm) and not isinstance(asked, Custom):
         return asked.of({**asked.parameters(), **parameters})
-    custom = asked if isinstance(asked, Custom) else Custom(scorer=_checked(asked))
+    custom = asked if isinstance(asked, Custom) else Custom(scorer=checked_scorer(asked))
     if parameters:
         raise UsageError(f"{custom.name} takes its parameters from its own constructor.")
     return custom
 
 
 def _scorers(signals: Scorer | Sequence[Scorer], algorithm: Algorithm) -> list[Scorer]:
-    scorers = [
-        _checked(each) for each in (signals if isinstance(signals, list | tuple) else [signals])
-    ]
+    given = signals if isinstance(signals, list | tuple) else [signals]
+    scorers = list(map(checked_scorer, given))
     if scorers and not isinstance(algorithm, Auto):
         raise UsageError(f"only auto takes {option('signals')}.")
-    if len(scorers) > CUSTOM_SIGNALS or len(set(map(name_of, scorers))) < len(scorers):
-        raise UsageError(f"auto takes at most {CUSTOM_SIGNALS} signals, each with its own name.")
+    if len(scorers) > CUSTOM_SIGNALS:
+        raise UsageError(f"auto takes at most {CUSTOM_SIGNALS} {option('signals')}.")
+    for name, count in Counter([*LABELS, *map(name_of, scorers)]).items():
+        if count > 1:
+            raise UsageError(f'two signals are called "{name}". Give yours another `name`.')
     return scorers
 
 
-def _checked(scorer: object) -> Scorer:
-    if isinstance(scorer, type) or not isinstance(scorer, Scorer):
-        raise UsageError(
-            f"{scorer!r} is not an object with the methods fit(graph) and score(histories)."
-        )
-    return scorer
-
-
-def _recipe(asked: object, chosen: Algorithm, seed: int) -> dict[str, Any]:
+def _recipe(asked: object, chosen: Algorithm) -> dict[str, Any]:
     if isinstance(chosen, Custom):
         return {"algorithm": chosen.scorer}
     fixed = chosen.model_dump(exclude_defaults=True) if isinstance(asked, Algorithm) else {}
-    return {"algorithm": chosen.name, "seed": seed, **fixed}
+    return {"algorithm": chosen.name, **fixed}
 
 
-def _refuse_sliver(graph: Graph, older: Graph) -> None:
+def _refuse_less_data(graph: Graph, older: Graph) -> None:
     edges, before = graph.weights.nnz, older.weights.nnz
-    if edges < SLIVER * before:
+    if edges < MIN_EDGE_SHARE * before:
         raise DataError(
             f"the data has {edges:,} edges, and the older model {before:,}. A model knows only the "
             f"data that it is fitted on, so give all of it, or pass {option('force', True)}."
+        )
+    if {*older.catalogue} - {"name"} and not {*graph.catalogue} - {"name"}:
+        log.warning(
+            "the older model has a catalogue, and this has none. See %s.", option("products")
         )

@@ -126,7 +126,8 @@ class Trainer:
         self, graph: Graph, rankers: Mapping[str, Dense], threads: int
     ) -> LearnedRecommender:
         tokens = self._tokens[self.graph.all_products.get_indexer(graph.all_products)]
-        signals = Signals.build(graph, tokens, self.neighbours, self.seed, threads)
+        neighbours = neighbours_for(self.algorithm, self._sales)
+        signals = Signals.build(graph, tokens, neighbours, self.seed, threads)
         scorers = [fitted_copy(scorer, graph) for scorer in self.scorers]
         return LearnedRecommender(
             graph, signals, rankers, self.algorithm.candidates, scorers, threads
@@ -144,11 +145,12 @@ class Trainer:
     def _tokens(self) -> csr_array:
         return token_matrix(self.graph)
 
-    @cached_property
-    def neighbours(self) -> int:
-        most = DATED_NEIGHBOURS if self._sales.period else UNDATED_NEIGHBOURS
-        affordable = max(NETWORK_EDGES // len(self.graph.products), FEWEST_NEIGHBOURS)
-        return self.algorithm.neighbours or min(most, affordable)
+
+def neighbours_for(algorithm: Auto, sales: Sales) -> int:
+    """How many edges each product keeps."""
+    most = DATED_NEIGHBOURS if sales.period else UNDATED_NEIGHBOURS
+    affordable = max(NETWORK_EDGES // len(sales.graph.products), FEWEST_NEIGHBOURS)
+    return algorithm.neighbours or min(most, affordable)
 
 
 def _lists(windows: Sequence[_WindowExamples], task: Task) -> int:

@@ -46,7 +46,7 @@ class ValidationSet:
 
     @classmethod
     def of(cls, graph: Graph, split: str | None, seed: int, threads: int | None) -> Self:
-        holdouts = validation_holdouts(graph, split, np.random.default_rng(abs(seed)))
+        holdouts = validation_holdouts(graph, split, np.random.default_rng(seed))
         visits = sum(len(each.consumers) * each.train.weights.nnz for each in holdouts)
         return cls(holdouts, Workers(choose_kernels(100 * visits), thread_count(threads)))
 
@@ -91,7 +91,8 @@ def _pruned_if_slow(graph: Graph, algorithm: Algorithm, pinned: Collection[str])
     """Of the walks, only `diffusion` is not a paper's, and so free to trade exactness for speed."""
     if not isinstance(algorithm, Diffusion) or algorithm.pruning.keys() & pinned:
         return algorithm
-    if len(graph.consumers) * graph.weights.nnz * algorithm.fit(graph).dense_hops <= LONG_JOB:
+    hops = algorithm.fit(graph).cost.dense_hops
+    if len(graph.consumers) * graph.weights.nnz * hops <= LONG_JOB:
         return algorithm
     log.info("diffusion is pruned, since exact lists would be slow on a graph this large")
     return algorithm.of({**algorithm.parameters(), **algorithm.pruning})

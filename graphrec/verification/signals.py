@@ -19,7 +19,7 @@ from graphrec.signals.sales import Sales
 from graphrec.signals.seeding import Part
 from graphrec.signals.signals import Signals
 from graphrec.signals.tokens import token_matrix
-from graphrec.training.learning import Trainer
+from graphrec.training.learning import neighbours_for
 from graphrec.verification.channels import Links, Setting, attribute_links
 from graphrec.verification.report import TOLERANCE, Check, largest_difference
 
@@ -50,7 +50,7 @@ class _Checker:
         self.setting, self.tokens = Setting.of(self.graph), token_matrix(self.graph)
         self.shop = Signals.of(self.graph, self.tokens, model.learned.network).shop
         sales = Sales(self.graph)
-        self.keep = Trainer(self.graph, model.algorithm, (), 0, 1).neighbours
+        self.keep = neighbours_for(model.algorithm, sales)
         self.recent = sales.recent(channels.TOKEN_HALF_LIFE)
         self.relevance = products.relevance(sales).astype(float)
 

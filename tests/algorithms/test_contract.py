@@ -22,7 +22,7 @@ EDGE_GRAPHS = {
     "square, with shared ids": {"a": "a b", "b": "b c", "c": "c"},
 }
 
-pytestmark = pytest.mark.parametrize("algorithm", EVERY, ids=lambda each: each.options())
+pytestmark = pytest.mark.parametrize("algorithm", EVERY, ids=lambda each: each.describe())
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ import pytest
 
 import graphrec
 from graphrec import UsageError
+from graphrec.options import naming_flags
 
 
 class CoPurchases:
@@ -22,9 +23,9 @@ def test_each_algorithm_takes_its_own_parameters(graph):
     asked = {"rp3beta": {"beta": 0.9}, "mild": {"algorithm": "rp3beta", "beta": 0.1}, "nbi": {}}
     results = graphrec.evaluate(graph, asked, alpha=0.5).set_index("algorithm")
     assert results.options[list(asked)].tolist() == [
-        "-a rp3beta -p alpha=0.5 -p beta=0.9",
-        "-a rp3beta -p alpha=0.5 -p beta=0.1",
-        "-a nbi",
+        "algorithm='rp3beta', alpha=0.5, beta=0.9",
+        "algorithm='rp3beta', alpha=0.5, beta=0.1",
+        "algorithm='nbi'",
     ]
     alone = graphrec.evaluate(graph, "rp3beta", alpha=0.5, beta=0.9).iloc[-1]
     assert results.ndcg["rp3beta"] == alone.ndcg != results.ndcg["mild"]
@@ -42,7 +43,7 @@ def test_rows_of_one_algorithm_are_told_apart(graph):
         ({"rp3beta": {"gamma": 1}}, {}, 'no parameter "gamma"'),
         ({"rp3beta": 0.3}, {}, "cannot evaluate 0.3"),
         ({"mine": {"beta": 1}}, {}, 'unknown algorithm "mine"'),
-        (CoPurchases, {}, "cannot evaluate"),
+        (CoPurchases, {}, "is a class"),
         (CoPurchases(), {"beta": 1}, "needs an algorithm's name"),
         ("nbi", {"rp3beta.beta": 1}, "not being evaluated"),
         ("nbi", {"signals": CoPurchases()}, "auto, which is not being evaluated"),
@@ -76,14 +77,16 @@ def test_a_saved_model_keeps_nothing_that_it_learned_from_the_held_out_period(
     saved = cli("evaluate", model, "--format", "json").json
     assert saved == cli("evaluate", source, *(words or ["-a", "auto"]), "--format", "json").json
     if words:
-        assert saved[-1]["options"] != graphrec.load_model(model).algorithm.options()
+        assert saved[-1]["options"].startswith("-a jth-nbi -p ")
+        with naming_flags():
+            assert saved[-1]["options"] != graphrec.load_model(model).algorithm.describe()
 
 
 def test_a_model_of_the_training_part_is_not_fitted_again(shop, shop_model, caplog):
     caplog.set_level("INFO")
     whole = graphrec.fit(shop, "nbi", beta=0.2)
     results = graphrec.evaluate(shop, {"ours": shop_model, "walk": whole})
-    assert results.options.iloc[-1] == "-a nbi -p beta=0.2"
+    assert results.options.iloc[-1] == "algorithm='nbi', beta=0.2"
     assert "walk is fitted again" in caplog.text
     assert "ours is fitted again" not in caplog.text
 

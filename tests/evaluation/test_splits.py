@@ -43,7 +43,7 @@ def test_the_future_reaches_neither_tuning_nor_lists(orders):
         graphrec.evaluate(graphrec.read(each), "diffusion", tune=True).iloc[-1]
         for each in (orders, other)
     )
-    assert "-p" in one.options
+    assert "half_life=" in one.options
     assert one.options == two.options
     assert one.ndcg > 2 * two.ndcg
 

@@ -42,7 +42,10 @@ def test_tuning_finds_jth_nbis_beta_on_movielens(movielens):
 
 def test_too_little_data_keeps_the_defaults(tea_shop, caplog):
     caplog.set_level("INFO")
-    assert graphrec.fit(tea_shop, "diffusion", tune=True).algorithm.options() == "-a diffusion"
+    assert (
+        graphrec.fit(tea_shop, "diffusion", tune=True).algorithm.describe()
+        == "algorithm='diffusion'"
+    )
     assert "too little data" in caplog.text
 
 

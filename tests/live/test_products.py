@@ -89,3 +89,9 @@ def test_a_later_days_catalogue_ends_a_change(example_model, live, monkeypatch):
     assert stock(live) == 0
     live.set_model(with_stock(example_model, 33))
     assert stock(live) == 33
+
+
+def test_what_may_be_a_typo_is_named(live):
+    assert live.update_products([{"product": "P02", "Stock": 0}]) is None
+    note = live.update_products([{"product": "P02", "stok": 0}, {"product": "p03", "stock": 0}])
+    assert note == 'new products: "p03"; new attributes: "stok"'

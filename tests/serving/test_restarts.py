@@ -2,9 +2,11 @@
 
 import os
 import random
+import shutil
 import signal
 import time
 from collections import Counter
+from pathlib import Path
 
 import httpx
 import psutil
@@ -56,6 +58,19 @@ def test_wrong_options_are_refused_before_anything_starts(cli, model_file, tmp_p
     assert "https://shop.test" in cli(*words, "--allow-origin", "*").error
     assert "none.csv" in cli(*words).error
     assert "Coffee" in cli("serve", model_file, *words[2:], "--where", "category=Cofee").error
+
+
+def test_a_restart_on_a_damaged_file_serves_the_last_model_until_it_is_mended(model_file, tmp_path):
+    path = Path(shutil.copy(model_file, tmp_path / "shop.graphrec"))
+    with Server(tmp_path / "state", path) as server:
+        before = server.items(consumer="C042")
+        server.stop()
+        path.write_bytes(b"cut short")
+        server.start()
+        assert "serving the model of the last run" in server.log
+        assert server.items(consumer="C042") == before
+        shutil.copy(model_file, path)
+        server.wait_for_log("has the new model")
 
 
 def test_kill_9_loses_no_acknowledged_event_and_retries_count_once(server):

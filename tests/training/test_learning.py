@@ -120,6 +120,32 @@ def test_like_refuses_a_sliver(courses, model):
     assert graphrec.fit(sliver, like=model, force=True).graph is sliver
 
 
+def test_like_notices_that_the_catalogue_was_left_out(model, caplog):
+    older = model.with_catalogue(pd.DataFrame({"stock": 1.0}, model.graph.products))
+    graphrec.fit(older.graph, like=older)
+    assert "catalogue" not in caplog.text
+    graphrec.fit(model.graph, like=older)
+    assert "catalogue" in caplog.text
+
+
+def test_like_keeps_the_seed_unless_another_is_given():
+    pairs = np.random.default_rng(0).integers(600, size=(6000, 2))
+    undated = pd.DataFrame(pairs, columns=["user", "item"])
+    older = graphrec.fit(graphrec.read(undated), seed=7)
+    again = graphrec.fit(graphrec.read(undated), like=older)
+    assert_frame_equal(again.recommend_all(), older.recommend_all())
+    other = graphrec.fit(older.graph, like=older, seed=3)
+    assert (again.recipe["seed"], other.recipe["seed"]) == (7, 3)
+    assert not other.recommend_all().equals(older.recommend_all())
+
+
+def test_the_recipe_of_a_retuned_model_gives_that_model(model):
+    older = graphrec.fit(model.graph, "rp3beta", beta=0.9, neighbours=30)
+    retuned = graphrec.fit(model.graph, like=older, tune=True)
+    assert retuned.recipe == {"algorithm": "rp3beta", "neighbours": 30, "seed": 0, "tune": True}
+    assert retuned.algorithm.neighbours == 30
+
+
 def test_a_small_shop_gets_fixed_weights(tea_shop):
     model = graphrec.fit(tea_shop)
     assert "too little data" in model.summary()["sentence"]
@@ -131,7 +157,10 @@ def test_learning_can_be_turned_off(model):
 
 
 def test_a_parameter_of_diffusion_is_never_ignored(tea_shop):
-    assert graphrec.fit(tea_shop, half_life=9).algorithm.options() == "-a diffusion -p half_life=9"
+    assert (
+        graphrec.fit(tea_shop, half_life=9).algorithm.describe()
+        == "algorithm='diffusion', half_life=9.0"
+    )
     assert "diffusion" in refusal(graphrec.fit, tea_shop, "auto", half_life=9, error=UsageError)
 
 

@@ -47,7 +47,9 @@ def _digest(folder: Path) -> bytes:
 
 def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
     """Compile a function at its first call, and keep the code if any cache folder is writable."""
-    compiled = njit(nogil=True, error_model="numpy", _nrt=allocates)(function)
+    compiled = njit(nogil=True, error_model="numpy", _nrt=allocates, no_cfunc_wrapper=True)(
+        function
+    )
     with suppress(RuntimeError):  # numba found no such folder, as in a read-only container.
         compiled._cache = _Cache(function)
     return compiled
