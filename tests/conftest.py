@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -121,3 +122,8 @@ def show(browser, tmp_path):
 
         yield show
     assert set(events) == {path.as_uri()}
+
+
+@pytest.fixture(params=["plain", "compiled"])
+def kernels(request):
+    return import_module(f"graphrec.engine.{request.param}")

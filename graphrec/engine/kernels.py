@@ -42,3 +42,12 @@ class Kernels(Protocol):
         self, start: csr_array, adjacency: csr_array, firings: NDArray[np.int64]
     ) -> csr_array:
         """Activation once the most active unfired node has fired, so many times for each row."""
+
+    def take_within_quotas(
+        self,
+        offered: NDArray[np.int64],
+        sizes: NDArray[np.int64],
+        groups: NDArray[np.int32],
+        limits: NDArray[np.int64],
+    ) -> NDArray[np.int64]:
+        """See `graphrec.engine.quotas`."""

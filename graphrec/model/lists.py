@@ -12,10 +12,10 @@ from graphrec.engine.selection import Basis
 from graphrec.graph import NO_TIME
 from graphrec.graph.timeline import Indices, Pairs, ProductSets
 from graphrec.model.histories import Histories, History
-from graphrec.model.places import Group, fill_places
 from graphrec.model.ranked import Ranked, round_score
 from graphrec.model.recommender import ListSource, Selector
 from graphrec.model.sentences import reason_for
+from graphrec.model.slots import Group, SlotFiller
 from graphrec.model.sources import Relation, Sources
 from graphrec.options.rules import Rules
 from graphrec.options.values import require_count
@@ -169,18 +169,23 @@ class Lister:
         ]
 
     def _rank(self, source: ListSource, histories: Histories, n: int, kernels: Kernels) -> Ranked:
-        n, barred = min(n, len(self.filter.allowed)), self._barred(histories)
+        size = len(self.filter.allowed)
+        n, barred = min(n, size), self._barred(histories)
         if not (self._reserved or self.filter.quotas):
             return self._selector(source, _MAIN, frozenset())(histories, barred, n, kernels)
 
         def best(
             pool: int, rows: Indices, closed: frozenset[Group], more: Pairs, depth: int
         ) -> Ranked:
-            select = self._selector(source, pool, closed)
+            select, depth = self._selector(source, pool, closed), min(depth, size)
             return select(histories.take(rows), barred.take(rows).adding(*more), depth, kernels)
 
         reserved = [(partial(best, pool), min(places, n)) for pool, places in self._reserved]
-        return fill_places(histories.size, n, partial(best, _MAIN), reserved, self.filter.quotas)
+        return self._filler.fill(histories.size, n, partial(best, _MAIN), reserved, kernels)
+
+    @cached_property
+    def _filler(self) -> SlotFiller:
+        return SlotFiller(self.filter.quotas, len(self.filter.allowed))
 
     def _make_selector(self, source: ListSource, pool: int, closed: frozenset[Group]) -> Selector:
         allowed = self.filter.allowed.copy()

@@ -68,5 +68,6 @@ def _best_step(hop: Hop, onward: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _best_next(hop: csr_array, node: int, onward: NDArray[np.float64]) -> int:
-    edges = hop[[node]]
-    return int(edges.indices[np.argmax(edges.data * onward[edges.indices])])
+    edges = slice(*hop.indptr[node : node + 2])
+    targets = hop.indices[edges]
+    return int(targets[np.argmax(hop.data[edges] * onward[targets])])

@@ -1,6 +1,7 @@
 """Lists as arrays."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -75,22 +76,33 @@ class Ranked(NamedTuple):
         rows = zip(self.targets.tolist(), self.scores.tolist(), self.bases.tolist(), strict=True)
         return [[each for each in zip(*row, strict=True) if each[0] >= 0] for row in rows]
 
+    def take(self, index: Any) -> Self:
+        return type(self)(self.targets[index], self.scores[index], self.bases[index])
+
+    def put(self, index: Any, lists: Self) -> None:
+        self.targets[index], self.scores[index], self.bases[index] = lists
+
+    @classmethod
+    def beside(cls, *lists: Self) -> Self:
+        return cls._make(map(partial(np.concatenate, axis=1), zip(*lists, strict=True)))
+
+    def only(self, kept: Mask, n: int) -> Self:
+        """Lists of length `n`, with the first of the marked entries."""
+        ranks = np.cumsum(kept, axis=1)
+        rows, columns = np.nonzero(kept & (ranks <= n))
+        lists = self.empty(len(kept), n)
+        lists.put((rows, ranks[rows, columns] - 1), self.take((rows, columns)))
+        return lists
+
     def then(self, other: Self, last: Mask | None = None) -> Self:
-        """Each list, filled up from `other`. Its places that are marked `last` yield to those."""
+        """Fill each list from `other`. Entries that are marked `last` go after the added ones."""
         rows = np.arange(len(self.targets))[:, None] << 32
-        repeated = np.isin(rows + other.targets, rows + self.targets)
-        targets = np.hstack([self.targets, np.where(repeated, -1, other.targets)])
-        turns = np.hstack(
-            [np.zeros_like(repeated) if last is None else 2 * last, np.ones_like(repeated)]
-        )
-        order = np.argsort(np.where(targets < 0, 3, turns), axis=1, kind="stable")
-        parts: list[NDArray[Any]] = [
-            targets,
-            np.hstack([self.scores, other.scores]),
-            np.hstack([self.bases, other.bases]),
-        ]
-        kept = order[:, : repeated.shape[1]]
-        return type(self)(*(np.take_along_axis(part, kept, 1) for part in parts))
+        is_new = ~np.isin(rows + other.targets, rows + self.targets)
+        if last is None:
+            joined, kept = self.beside(self, other), [np.ones_like(self.targets, bool), is_new]
+        else:
+            joined, kept = self.beside(self, other, self), [~last, is_new, last]
+        return joined.only(np.hstack(kept) & (joined.targets >= 0), self.targets.shape[1])
 
     def filled(
         self,

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import graphrec
+from graphrec.algorithms import Rp3Beta
+from graphrec.model import Model
 from tests.helpers import random_orders
 
 SHOP = random_orders(1500, 40, 300)
@@ -18,9 +20,9 @@ CATALOGUE = pd.DataFrame(
 
 
 @pytest.mark.parametrize("small_group", [0, 50, 500])
-def test_quotas_and_variants_take_the_best_that_fit(monkeypatch, small_group):
-    monkeypatch.setattr("graphrec.model.places._SMALL_GROUP", small_group)
-    model = graphrec.fit(graphrec.read(SHOP, products=CATALOGUE), "rp3beta", beta=0)
+def test_quotas_and_variants_take_the_best_that_fit(monkeypatch, small_group, kernels):
+    monkeypatch.setattr("graphrec.model.slots._SMALL_GROUP", small_group)
+    model = Model(graphrec.read(SHOP, products=CATALOGUE), Rp3Beta(beta=0), kernels=kernels)
     category, parent = (CATALOGUE.set_index("product")[name] for name in ("category", "parent"))
     family = parent.fillna(parent.index.to_series())
     lists = model.recommend_all(6, max_per="category=1", variant_of="parent")
