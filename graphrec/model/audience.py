@@ -27,6 +27,7 @@ class Audience:
         ages, pairs = sales.ages_of(time[known]), (consumer[known], product[known])
         self._views = csr_array((fade(ages, VISIT_HALF_LIFE), pairs), graph.shape).T.tocsr().sqrt()
         self._histories = as_float32(sales.edges(HISTORY_HALF_LIFE) + VIEW_WEIGHT * self._views.T)
+        self._mean_history = self._histories.mean(axis=0)
         self._buyers = as_float32(sales.edges(BUYER_HALF_LIFE).T.tocsr())
         by_consumer, by_source = graph.consumer_degrees, graph.product_degrees + 3
         self._bought = as_float32(
@@ -40,11 +41,12 @@ class Audience:
     def scores(self, product: int) -> Dense:
         by_buyers = (self._buyers[[product]] @ self._bought).toarray()[0]
         by_attributes = (self._tokens @ self._tokens[product].toarray()) ** 2
-        links = _relative(self._histories @ by_buyers)
-        links += ATTRIBUTE_WEIGHT * _relative(self._histories @ by_attributes)
+        links = self._histories @ (
+            self._relative(by_buyers) + ATTRIBUTE_WEIGHT * self._relative(by_attributes)
+        )
         links += OWN_VIEW_WEIGHT * links.max() * self._views[product].toarray()
         return np.where(links > 0, links * self._activity, -np.inf).astype(np.float32)
 
-
-def _relative(scores: Dense) -> Dense:
-    return scores / (scores.mean() or 1)
+    def _relative(self, links: Dense) -> Dense:
+        """Links from products, scaled so that the average history gets 1 from them."""
+        return np.asarray(links / ((self._mean_history * links).sum() or 1), np.float32)

@@ -20,7 +20,7 @@ from graphrec.model.matching import Matcher
 from graphrec.model.recommender import ListSource, Recommender
 from graphrec.model.related import Links
 from graphrec.model.walking import WalkRecommender
-from graphrec.signals.tokens import descriptive
+from graphrec.signals.tokens import is_descriptive
 
 Relation = Literal["similar", "together", "next"]
 """Alike, bought in the same order, or likely to be bought by whoever has the product."""
@@ -56,9 +56,13 @@ class Sources:
 
     def for_catalogue(self, graph: Graph, changed: list[str]) -> Self | None:
         """These parts for a graph that differs in stock, prices and the like, or else None."""
-        old, new = (descriptive(each.catalogue.filter(changed)) for each in (self.graph, graph))
-        if not (graph.all_products.equals(self.graph.all_products) and old.equals(new)):
+        if not graph.all_products.equals(self.graph.all_products):
             return None
+        for name in changed:
+            old, new = self.graph.catalogue.get(name), graph.catalogue[name]
+            describes = is_descriptive(new) or (old is not None and is_descriptive(old))
+            if describes and (old is None or not new.equals(old)):
+                return None
         sources = copy(self)
         sources.graph = graph
         return sources

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack
 
 from graphrec.engine.hop import as_float32, reweighted, scaled
 from graphrec.graph import Graph
-from graphrec.graph.catalogue import Catalogue, attribute_type
+from graphrec.graph.catalogue import attribute_type
 
 PROSE_WORDS = 5
 """A text attribute with so many words on average is split into words, as names are."""
@@ -22,29 +22,28 @@ _LABELS = re.compile(
     "|supplier|vendor|manufacturer|publisher|author|artist",
     re.IGNORECASE,
 )
-_PASSING = re.compile("stock|avail|sale|active|status|visib|publish|enabled", re.IGNORECASE)
+_VOLATILE = re.compile("stock|avail|sale|active|status|visib|publish|enabled", re.IGNORECASE)
 
 
-def descriptive(catalogue: Catalogue) -> Catalogue:
-    """The columns that say what a product is, and not those that change from day to day.
+def is_descriptive(column: "pd.Series[Any]") -> bool:
+    """Whether an attribute says what a product is, and does not change from day to day.
 
-    They are text, lists, flags such as one for each genre, and numbers that name a category.
+    Such are text, lists, flags such as one for each genre, and numbers that name a category.
     """
-
-    def describes(name: str, column: "pd.Series[Any]") -> bool:
-        kind = attribute_type(column)
-        if _LABELS.search(name) and kind != "date":
-            return True
-        return not _PASSING.search(name) and (kind in ("text", "list") or _is_flag(column))
-
-    return catalogue[[name for name in catalogue.columns if describes(name, catalogue[name])]]
+    name, kind = str(column.name), attribute_type(column)
+    if _LABELS.search(name) and kind != "date":
+        return True
+    return not _VOLATILE.search(name) and (kind in ("text", "list") or _is_flag(column))
 
 
 def token_matrix(graph: Graph) -> csr_array:
     """`all_products` by tokens. A row has length 1, so the product of two is their cosine."""
     size = len(graph.all_products)
-    catalogue = descriptive(graph.catalogue).reindex(graph.all_products)
-    columns = [_tokens(catalogue[name], name == "name") for name in sorted(catalogue.columns)]
+    names = sorted(
+        name for name in graph.catalogue.columns if is_descriptive(graph.catalogue[name])
+    )
+    catalogue = graph.catalogue[names].reindex(graph.all_products)
+    columns = [_tokens(catalogue[name], name == "name") for name in names]
     matrix = hstack([csr_array((size, 1)), *columns], format="csr")
     products = np.bincount(matrix.indices, minlength=matrix.shape[1])
     matrix = scaled(reweighted(matrix, 1), columns=np.log(size / np.maximum(products, 1)))

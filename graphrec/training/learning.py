@@ -108,6 +108,8 @@ class Trainer:
         def replay(place: slice) -> _WindowExamples:
             [cut], random = chosen[place], self._random(3, place.start)
             window = Window(self._sales, cut.split)
+            if window.is_empty:
+                return _WindowExamples(cut, {}, None)
             recommender = self._recommender(window.past, {}, self.threads // together)
             label = partial(Labelled.of, recommender, most=most, random=random)
             new = label(window.later_products(repeats=False), repeats=False)
@@ -159,7 +161,7 @@ def _lists(windows: Sequence[_WindowExamples], task: Task) -> int:
 
 def _pooled(windows: Sequence[_WindowExamples], task: Task) -> Examples:
     """Recent windows count for more, as far as they hold enough lists to learn from."""
-    parts = [(window.examples[task], window.cut.recency) for window in windows]
+    parts = [(window.examples[task], window.cut.recency) for window in windows if window.examples]
     floor = AMPLE_LISTS / sum(len(part.weights) * recency for part, recency in parts)
     return joined(
         [p._replace(weights=p.weights * max(recency, min(floor, 1))) for p, recency in parts]

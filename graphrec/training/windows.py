@@ -65,6 +65,11 @@ class Window:
     def past(self) -> Graph:
         return self.split.training_graph(self.sales.graph)
 
+    @property
+    def is_empty(self) -> bool:
+        """As where everyone buys just once, or every product is one of a kind."""
+        return not len(self._later[0])
+
     def later_products(self, *, repeats: bool) -> Targets:
         consumers, products, strengths, _ = self._later
         shape = len(self.past.consumers), len(self.past.all_products)

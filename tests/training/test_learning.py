@@ -13,10 +13,11 @@ from graphrec.signals.candidates import ANY
 from graphrec.signals.layout import BASE, BLOCK, CONSUMER, FEATURES, Consumer
 from graphrec.signals.ranker import scores_of
 from graphrec.signals.seeding import seeding
+from graphrec.signals.signals import Signals
 from graphrec.training.descent import Examples, fit_ranker
 from graphrec.training.learning import Trainer
 from graphrec.training.windows import Window, cuts
-from tests.helpers import refusal, shop_of_kind
+from tests.helpers import random_orders, refusal, shop_of_kind
 
 START = pd.Timestamp("2024-01-01")
 
@@ -182,3 +183,12 @@ def test_one_late_row_changes_little(courses, model):
     assert late.graph.now == model.graph.now
     firsts = [each.recommend(model.graph.consumers, 1)["product"] for each in (model, late)]
     assert (firsts[0] == firsts[1]).mean() > 0.95
+
+
+def test_a_shop_of_one_off_products_builds_no_network_to_train_on(monkeypatch):
+    orders = random_orders(600, 30, 10).assign(product=[f"p{at}" for at in range(600)])
+    builds, build = [], Signals.build
+    monkeypatch.setattr(Signals, "build", lambda *given: builds.append(given[0]) or build(*given))
+    model = graphrec.fit(graphrec.read(orders))
+    assert builds == [model.graph]
+    assert len(model.recommend_all(3)) == 30 * 3
