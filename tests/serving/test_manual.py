@@ -51,3 +51,6 @@ def check_widget(page, address, server):
     page.evaluate("showSuggestions(['P33', 'P35'])")
     expect(page.locator("#suggestions li")).to_have_text(names("P33", "P35"), timeout=30_000)
     assert names("P01") != names("P33", "P35")
+    assert (
+        page.evaluate("record('cy', 'P33', 'cart').then((answer) => answer.json())")["added"] == 1
+    )
