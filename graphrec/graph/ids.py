@@ -1,15 +1,17 @@
-"""The one spelling of a consumer's or product's id."""
+"""The normal form of ids and other text."""
 
 import re
 import unicodedata
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 
 
 def clean_id(value: object) -> str:
-    """Spell an id as the graph does: `" 42.0"` and `42` are `"42"`, and e-mail is lower case."""
-    # An accent may be stored with its letter or after it, and looks the same either way.
+    """Normalise an id: `" 42.0"` and `42` become `"42"`, and e-mail becomes lower case."""
     text = unicodedata.normalize("NFC", str(value).strip())
     if whole := _WHOLE_NUMBER.fullmatch(text):
         return whole[1]
@@ -18,3 +20,10 @@ def clean_id(value: object) -> str:
 
 def is_email(text: str) -> bool:
     return "@" in text and bool(_EMAIL.fullmatch(text))
+
+
+def composed(texts: pa.Array) -> pa.Array:
+    """The texts in NFC, since an accent looks the same stored with its letter or after it."""
+    accented = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
+    values = [unicodedata.normalize("NFC", text) for text in texts.filter(accented).to_pylist()]
+    return pc.replace_with_mask(texts, accented, pa.array(values, texts.type)) if values else texts

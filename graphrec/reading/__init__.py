@@ -2,10 +2,10 @@
 
 from graphrec.reading.batch import Batch
 from graphrec.reading.building import read, read_graph
+from graphrec.reading.catalogue import read_catalogue
 from graphrec.reading.formats.sql import bind_sql
 from graphrec.reading.id_lists import read_ids
 from graphrec.reading.inputs import Source, read_batch, read_batches
-from graphrec.reading.meaning.catalogue import read_catalogue
 
 __all__ = [
     "Batch",

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,17 @@ from numpy.typing import NDArray
 
 from graphrec.graph.events import Events, EventStatus
 from graphrec.options.reading import ReadOptions
-from graphrec.reading.meaning.fallbacks import Aliases
 
 _CHUNK = 100_000
+
+
+class Aliases(NamedTuple):
+    """What one input knows about the other names of its consumers or products."""
+
+    links: pd.DataFrame
+    """Each distinct `alias` and `id` that share a line."""
+    stand_ins: "pd.Index[str]"
+    """The aliases that serve as ids, since no line links them to one."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -16,13 +16,13 @@ from graphrec.graph.ids import clean_id
 from graphrec.graph.merging import first_copies
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
+from graphrec.output import listed
 from graphrec.reading.batch import Batch
+from graphrec.reading.catalogue import load_catalogue
 from graphrec.reading.formats.sql import bind_sql
 from graphrec.reading.inputs import Source, describe_skipped, read_batches
 from graphrec.reading.journal import merge_batches
-from graphrec.reading.meaning.catalogue import load_catalogue
 from graphrec.reading.meaning.kinds import kind_of, no_purchases
-from graphrec.reading.table import listed
 
 _log = logging.getLogger("graphrec")
 

@@ -15,7 +15,7 @@ from graphrec.errors import DataError
 from graphrec.graph.events import EventStatus, Kind
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
-from graphrec.output import printable
+from graphrec.output import printable, quoted
 from graphrec.progress import progress
 from graphrec.reading.batch import Batch
 from graphrec.reading.formats import blaming_encoding, is_matrix, open_table
@@ -25,8 +25,8 @@ from graphrec.reading.journal import read_journal
 from graphrec.reading.meaning.columns import load_columns
 from graphrec.reading.meaning.fallbacks import real_ids
 from graphrec.reading.meaning.interpretation import interpret
-from graphrec.reading.meaning.roles import Roles
-from graphrec.reading.table import AmbiguityError, EventColumns, quoted, release_memory
+from graphrec.reading.roles import Roles
+from graphrec.reading.table import AmbiguityError, EventColumns, release_memory
 
 Source: TypeAlias = Any
 """A path, a pandas or Polars frame, a scipy sparse matrix, or a NetworkX graph."""

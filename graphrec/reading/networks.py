@@ -11,15 +11,15 @@ from msgspec import DecodeError
 from graphrec.errors import DataError
 from graphrec.graph.network.nodes import CONSUMER, FORMAT, PRODUCT, Network
 from graphrec.options.reading import NO_COLUMN, ReadOptions
+from graphrec.output import quoted
 from graphrec.reading.batch import Batch
 from graphrec.reading.formats import as_path, files
 from graphrec.reading.formats.frames import frame_table
 from graphrec.reading.graphml import NetworkTables, parse_graphml
 from graphrec.reading.meaning.columns import load_columns
 from graphrec.reading.meaning.interpretation import interpret
-from graphrec.reading.meaning.roles import Roles
+from graphrec.reading.roles import Roles
 from graphrec.reading.saved_networks import read_saved_network
-from graphrec.reading.table import quoted
 
 _SIDES = {"0": CONSUMER, "1": PRODUCT, "consumer": CONSUMER, "product": PRODUCT}
 _EDGE_ROLES = "weight", "time", "order", "kind"

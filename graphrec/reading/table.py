@@ -1,7 +1,7 @@
 """What every format comes down to: a header, and columns held as their distinct values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphrec.errors import DataError
-from graphrec.output import printable
+from graphrec.graph.ids import clean_id, composed
+from graphrec.output import quoted
 from graphrec.reading.cell_text import SEQUENCES, cell_text, float_text
 
 Mask = NDArray[np.bool_]
@@ -227,13 +228,25 @@ def release_memory() -> None:
     pa.default_memory_pool().release_unused()
 
 
-def quoted(text: str, limit: int = 60) -> str:
-    """A user's text, made fit for a one-line message."""
-    return f'"{printable(text if len(text) <= limit else text[:limit] + "...")}"'
-
-
-def listed(texts: Sequence[str], limit: int = 30) -> str:
-    return ", ".join(map(quoted, texts[:limit])) + (", ..." if len(texts) > limit else "")
+def read_texts(
+    column: Column, missing: Collection[str] = (), *, ids: bool = True, absent: Mask | None = None
+) -> "pd.Categorical[str]":
+    """Each row's id, or with `ids=False` its name. Blank, `missing` and `absent` are NaN."""
+    text = column.text
+    if not ids:
+        text = composed(text)
+    elif (unusual := column.matches(r'.*\.0|.*@.*|.*[^\x00-\x7f].*|="\d+"')).any():
+        # Exports write ="007" to keep a spreadsheet from dropping the zeros.
+        bare = pc.replace_substring_regex(text.filter(unusual), r'^="(\d+)"$', r"\1")
+        cleaned = pa.array(map(clean_id, bare.to_pylist()), text.type)
+        text = pc.replace_with_mask(text, pa.array(unusual), cleaned)
+    blank = np.asarray(pc.is_in(text, pa.array(["", *map(clean_id, missing)], text.type)))
+    blank = blank if absent is None else blank | absent
+    merged = pc.dictionary_encode(pc.if_else(pa.array(blank), None, text))
+    codes = merged.indices.fill_null(-1).to_numpy()[column.codes]
+    return pd.Categorical.from_codes(
+        codes, pd.Index(merged.dictionary, dtype="str"), validate=False
+    )
 
 
 def to_arrow(cells: Sequence[Any]) -> pa.Array:

@@ -1,6 +1,5 @@
 """Catalogue attributes in the form that rules need: distinct values, and who has each."""
 
-import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +14,7 @@ from scipy.sparse import csr_array
 from graphrec.errors import UsageError
 from graphrec.graph import Graph
 from graphrec.graph.catalogue import AttributeType, attribute_type
+from graphrec.graph.ids import composed
 from graphrec.options import option
 from graphrec.rules.conditions import find_attribute
 from graphrec.rules.places import places_in
@@ -110,7 +110,7 @@ def _encode(graph: Graph, name: str) -> Attribute:
     if kind == "list":
         products, cells = products[pc.list_parent_indices(cells).to_numpy()], cells.flatten()
     if kind in ("text", "list"):
-        cells = _composed(cells)
+        cells = composed(cells)
     products = products[cells.is_valid().to_numpy(zero_copy_only=False)].astype(np.intp)
     encoded = cells.drop_null().dictionary_encode()
     codes = encoded.indices.to_numpy()
@@ -120,10 +120,3 @@ def _encode(graph: Graph, name: str) -> Attribute:
 def _arrow(values: Any) -> Any:
     array = pa.array(values, from_pandas=True)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def _composed(texts: Any) -> Any:
-    """An accent may be stored with its letter or after it, and looks the same either way."""
-    accented = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
-    composed = [unicodedata.normalize("NFC", text) for text in texts.filter(accented).to_pylist()]
-    return pc.replace_with_mask(texts, accented, pa.array(composed, texts.type))

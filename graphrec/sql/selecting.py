@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import sqlalchemy as sa
 
 from graphrec.errors import DataError
-from graphrec.output import printable
+from graphrec.output import listed, quoted
 from graphrec.sql.database import Database
 
 BATCH_ROWS = 20_000
@@ -42,9 +42,9 @@ def locate_table(connection: sa.Connection, name: str) -> tuple[str | None, str]
     schema: str | None = None
     if "." in name and name not in table_names(connection):
         prefix, _, rest = name.partition(".")
-        if schema := _spelling(prefix, sa.inspect(connection).get_schema_names()):
+        if schema := _stored_name(prefix, sa.inspect(connection).get_schema_names()):
             name = rest
-    return schema, _spelling(name, table_names(connection, schema)) or name
+    return schema, _stored_name(name, table_names(connection, schema)) or name
 
 
 def quote_table(connection: sa.Connection, schema: str | None, name: str) -> str:
@@ -59,14 +59,9 @@ def whole_table(database: Database, name: str) -> str:
     with database.connect(read_only=True) as connection:
         schema, table = locate_table(connection, name)
         if not sa.inspect(connection).has_table(table, schema):
-            known = list_names(table_names(connection, schema))
-            raise DataError(f'{database.label} has no table "{printable(name)}". It has {known}.')
+            known = listed(table_names(connection, schema)) or "no tables"
+            raise DataError(f"{database.label} has no table {quoted(name)}. It has {known}.")
         return f"SELECT * FROM {quote_table(connection, schema, table)}"
-
-
-def list_names(names: Sequence[str], limit: int = 30) -> str:
-    shown = ", ".join(f'"{printable(name)}"' for name in names[:limit])
-    return f"{shown}, ..." if len(names) > limit else shown or "no tables"
 
 
 @contextmanager
@@ -89,6 +84,6 @@ def _cursor(connection: sa.Connection) -> Any:
     return driver.cursor()
 
 
-def _spelling(name: str, known: Sequence[str]) -> str | None:
+def _stored_name(name: str, known: Sequence[str]) -> str | None:
     alike = [each for each in known if each.lower() == name.lower()]
     return name if name in known else alike[0] if len(alike) == 1 else None

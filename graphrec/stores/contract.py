@@ -14,8 +14,8 @@ from graphrec.graph.events import Events, purchases
 from graphrec.graph.ids import clean_id
 from graphrec.options.reading import ReadOptions
 from graphrec.options.values import texts
+from graphrec.output import quoted
 from graphrec.reading import Source, bind_sql
-from graphrec.reading.table import quoted
 from graphrec.stores.addition import Addition, weighed
 from graphrec.stores.attributes import ProductChanges
 from graphrec.stores.load_request import LoadRequest

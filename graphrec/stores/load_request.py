@@ -20,7 +20,7 @@ from graphrec.options import option
 from graphrec.options.reading import ROLES, ReadOptions
 from graphrec.reading import Batch, Source, read_batch, read_batches, read_catalogue
 from graphrec.reading.journal import JournalBatch
-from graphrec.reading.meaning.roles import UnrecognisedHeaderError
+from graphrec.reading.roles import UnrecognisedHeaderError
 from graphrec.stores.state import State, now
 
 log = logging.getLogger("graphrec")

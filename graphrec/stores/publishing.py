@@ -19,8 +19,7 @@ from graphrec.graph import Graph
 from graphrec.options import option
 from graphrec.options.rules import RuleArguments, Rules
 from graphrec.options.values import texts
-from graphrec.reading.meaning.ids import read_texts
-from graphrec.reading.table import Column, to_arrow
+from graphrec.reading.table import Column, read_texts, to_arrow
 from graphrec.rules import read_rules
 from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Holdings, Placement, Placements
 from graphrec.stores.state import LOADED, Publication, State

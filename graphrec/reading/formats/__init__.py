@@ -10,6 +10,7 @@ from typing import Any
 from graphrec.errors import DataError, UsageError
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
+from graphrec.output import listed
 from graphrec.reading.formats import files, open_document
 from graphrec.reading.formats.delimited import DelimitedTable
 from graphrec.reading.formats.frames import frame_table, matrix_table, parquet_table
@@ -19,8 +20,8 @@ from graphrec.reading.formats.sql import SqlSource
 from graphrec.reading.formats.text import UTF_8, to_utf8
 from graphrec.reading.formats.workbook import OLD_WORKBOOK, workbook_table
 from graphrec.reading.formats.workbook_limits import repack
-from graphrec.reading.meaning.roles import Roles, UnrecognisedHeaderError
-from graphrec.reading.table import Table, listed
+from graphrec.reading.roles import Roles, UnrecognisedHeaderError
+from graphrec.reading.table import Table
 
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 _LINE_LAYOUTS = {"adjacency": adjacency_table, "baskets": basket_table}

@@ -23,9 +23,9 @@ from graphrec.reading.formats.delimiters import (
     with_one_character,
 )
 from graphrec.reading.formats.quoting import BROKEN_QUOTE, mend_quotes
-from graphrec.reading.meaning.roles import Roles
-from graphrec.reading.meaning.vocabulary import TOTAL
+from graphrec.reading.roles import Roles
 from graphrec.reading.table import Cells, Column, Faults, Mask, Table, place_in_text, release_memory
+from graphrec.reading.vocabulary import TOTAL
 
 _BLOCK_BYTES = 2**22
 

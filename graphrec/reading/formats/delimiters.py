@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from graphrec.errors import DataError
 from graphrec.reading import limits
 from graphrec.reading.formats.quoting import mend_quotes
-from graphrec.reading.meaning.roles import HEAD_ROWS, Roles
+from graphrec.reading.roles import HEAD_ROWS, Roles
 
 if TYPE_CHECKING:
     from _csv import Reader

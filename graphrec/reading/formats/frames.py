@@ -14,7 +14,7 @@ from graphrec.reading import limits
 from graphrec.reading.cell_text import SEQUENCES, cell_text
 from graphrec.reading.formats.nesting import line_item_candidates
 from graphrec.reading.formats.records import record_table
-from graphrec.reading.meaning.roles import HEAD_ROWS, Roles
+from graphrec.reading.roles import HEAD_ROWS, Roles
 from graphrec.reading.table import Cells, Column, Table
 
 # Parquet can store a run of equal rows in no space at all. As text, the least is "a,b\n".

@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 
 from graphrec.reading.formats.delimiters import is_filled, numbered_rows, with_one_character
 from graphrec.reading.formats.quoting import BROKEN_QUOTE, mend_quotes
-from graphrec.reading.meaning.ids import read_texts
-from graphrec.reading.table import Cells, Codes, Column, Faults, Table, place_in_text
+from graphrec.reading.table import Cells, Codes, Column, Faults, Table, place_in_text, read_texts
 
 _DELIMITERS = "\t", "|", ";", ","
 _SAMPLE_BYTES = 2**16

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from graphrec.reading.meaning.roles import Roles
-from graphrec.reading.meaning.vocabulary import plain
+from graphrec.reading.roles import Roles
+from graphrec.reading.vocabulary import plain
 
 Record: TypeAlias = dict[str, Any]
 

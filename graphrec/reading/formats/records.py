@@ -9,11 +9,12 @@ from itertools import chain, islice
 from typing import Any
 
 from graphrec.errors import DataError
+from graphrec.output import quoted
 from graphrec.reading import limits
 from graphrec.reading.cell_text import cell_text
 from graphrec.reading.formats.nesting import Record, flatten, line_items_key, unwrap, with_line_item
-from graphrec.reading.meaning.roles import HEAD_ROWS, Roles
-from graphrec.reading.table import Cells, Column, Faults, Table, quoted
+from graphrec.reading.roles import HEAD_ROWS, Roles
+from graphrec.reading.table import Cells, Column, Faults, Table
 
 _DEEPEST_WRAPPING = 3
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from graphrec.environment import read_text
 from graphrec.errors import DataError, UsageError
 from graphrec.options import option
+from graphrec.output import listed
 from graphrec.reading.formats.sql_rows import to_table
 from graphrec.sql import JOURNAL_ID, is_sql
 
@@ -100,14 +101,14 @@ def _no_database(name: str) -> UsageError:
 
 
 def _by_table(database: "Database", name: str | None, remedy: str) -> SqlSource:
-    from graphrec.sql.selecting import list_names, table_names, whole_table
+    from graphrec.sql.selecting import table_names, whole_table
 
     if name is None:
         # With several, one that has consumers and products may well be wish lists or reviews.
         with database.connect(read_only=True) as connection:
             names = table_names(connection)
         if len(names) != 1:
-            raise DataError(f"{database.label} has {list_names(names)}. {remedy}")
+            raise DataError(f"{database.label} has {listed(names) or 'no tables'}. {remedy}")
         [name] = names
     return SqlSource(database, whole_table(database, str(name)), f"{database.label}, table {name}")
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from graphrec.errors import DataError
 from graphrec.options import option
+from graphrec.output import listed, quoted
 from graphrec.reading.cell_text import cell_text
 from graphrec.reading.formats.open_document import MergedCells
-from graphrec.reading.meaning.roles import HEAD_ROWS, Roles
-from graphrec.reading.table import Cells, Column, Table, listed, quoted
+from graphrec.reading.roles import HEAD_ROWS, Roles
+from graphrec.reading.table import Cells, Column, Table
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

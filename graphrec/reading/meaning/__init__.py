@@ -1,1 +1,1 @@
-"""From a table to events or a catalogue: what its columns and values mean."""
+"""From a table to events or attributes: what its columns and values mean."""

@@ -14,13 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphrec.graph.catalogue import DTYPES, Catalogue
+from graphrec.graph.ids import composed
 from graphrec.options.reading import ReadOptions
 from graphrec.reading.cell_text import cell_text
-from graphrec.reading.meaning.ids import commonest_codes, composed
+from graphrec.reading.meaning.ids import commonest_codes
 from graphrec.reading.meaning.numbers import Numbers, read_numbers
 from graphrec.reading.meaning.times import WRITTEN_DATE, read_times
-from graphrec.reading.meaning.vocabulary import plain
 from graphrec.reading.table import AmbiguityError, Cells, Column, Mask
+from graphrec.reading.vocabulary import plain
 
 _log = logging.getLogger("graphrec")
 

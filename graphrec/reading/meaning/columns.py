@@ -7,15 +7,15 @@ from typing import NamedTuple
 from graphrec.errors import DataError
 from graphrec.options import option
 from graphrec.options.reading import NO_COLUMN, ReadOptions
-from graphrec.output import printable
+from graphrec.output import listed, printable, quoted
 from graphrec.reading.meaning import guessing
 from graphrec.reading.meaning.guessing import Sample
 from graphrec.reading.meaning.kinds import holds_kinds, kind_columns
-from graphrec.reading.meaning.roles import Roles, called
 from graphrec.reading.meaning.several_products import split_products
 from graphrec.reading.meaning.statuses import status_columns
-from graphrec.reading.meaning.vocabulary import CONSUMER_FALLBACKS, is_id_name, plain
-from graphrec.reading.table import Column, EventColumns, Table, listed, quoted
+from graphrec.reading.roles import Roles, called
+from graphrec.reading.table import Column, EventColumns, Table
+from graphrec.reading.vocabulary import CONSUMER_FALLBACKS, is_id_name, plain
 
 _log = logging.getLogger("graphrec")
 

@@ -2,31 +2,23 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.reading.meaning.ids import find_spoiled, read_texts
+from graphrec.reading.batch import Aliases
+from graphrec.reading.meaning.ids import find_spoiled
 from graphrec.reading.meaning.orders import Integers
-from graphrec.reading.meaning.vocabulary import PLACEHOLDER, plain
-from graphrec.reading.table import Column
+from graphrec.reading.table import Column, read_texts
+from graphrec.reading.vocabulary import PLACEHOLDER, plain
 
 Ids: TypeAlias = "pd.Categorical[str]"
 
 # The other placeholders, such as 0 and NA, can also be real ids.
 _NEVER_AN_ID = r"(?i)-+|n/a|\(?null\)?|\\n|guest.*|gast|\(not set\)|invalid request"
-
-
-class Aliases(NamedTuple):
-    """What one input knows about the other names of its consumers or products."""
-
-    links: pd.DataFrame
-    """Each distinct `alias` and `id` that share a line."""
-    stand_ins: "pd.Index[str]"
-    """The aliases that serve as ids, since no line links them to one."""
 
 
 def read_fallback(column: Column, missing: Collection[str]) -> Ids:

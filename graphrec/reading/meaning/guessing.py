@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from graphrec.reading.meaning.times import WRITTEN_DATE, Times, read_times
-from graphrec.reading.meaning.vocabulary import PLACEHOLDER, plain
 from graphrec.reading.table import AmbiguityError, Cells, Codes, Column
+from graphrec.reading.vocabulary import PLACEHOLDER, plain
 
 Sample = Sequence[Sequence[str]]
 """The first values of each column, as text."""

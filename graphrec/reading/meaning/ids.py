@@ -1,7 +1,4 @@
-"""Ids and names: text, cleaned once for each distinct value."""
-
-import unicodedata
-from collections.abc import Collection
+"""Ids that are damaged or placeholders, and the commonest name of each product."""
 
 import numpy as np
 import pandas as pd
@@ -12,40 +9,13 @@ from graphrec.errors import DataError
 from graphrec.graph.ids import clean_id
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
+from graphrec.output import quoted
 from graphrec.reading.limits import MAX_ID_CHARACTERS
 from graphrec.reading.meaning.orders import Integers
-from graphrec.reading.meaning.vocabulary import PLACEHOLDER
-from graphrec.reading.table import Column, Mask, quoted
+from graphrec.reading.table import Column, Mask
+from graphrec.reading.vocabulary import PLACEHOLDER
 
 LARGE_FILE_ROWS = 500
-
-
-def read_texts(
-    column: Column, missing: Collection[str] = (), *, ids: bool = True, absent: Mask | None = None
-) -> "pd.Categorical[str]":
-    """Each row's id, or with `ids=False` its name. Blank, `missing` and `absent` are NaN."""
-    text = column.text
-    if not ids:
-        text = composed(text)
-    elif (unusual := column.matches(r'.*\.0|.*@.*|.*[^\x00-\x7f].*|="\d+"')).any():
-        # Exports write ="007" to keep a spreadsheet from dropping the zeros.
-        bare = pc.replace_substring_regex(text.filter(unusual), r'^="(\d+)"$', r"\1")
-        cleaned = pa.array(map(clean_id, bare.to_pylist()), text.type)
-        text = pc.replace_with_mask(text, pa.array(unusual), cleaned)
-    blank = np.asarray(pc.is_in(text, pa.array(["", *map(clean_id, missing)], text.type)))
-    blank = blank if absent is None else blank | absent
-    merged = pc.dictionary_encode(pc.if_else(pa.array(blank), None, text))
-    codes = merged.indices.fill_null(-1).to_numpy()[column.codes]
-    return pd.Categorical.from_codes(
-        codes, pd.Index(merged.dictionary, dtype="str"), validate=False
-    )
-
-
-def composed(text: pa.Array) -> pa.Array:
-    """An accent may be stored with its letter or after it, and looks the same either way."""
-    accented = pc.invert(pc.string_is_ascii(text))
-    values = [unicodedata.normalize("NFC", value) for value in text.filter(accented).to_pylist()]
-    return pc.replace_with_mask(text, accented, pa.array(values, text.type)) if values else text
 
 
 def find_spoiled(column: Column) -> dict[str, Mask]:

@@ -14,11 +14,11 @@ from graphrec.errors import DataError
 from graphrec.graph.events import Events, EventStatus, Kind, make_events
 from graphrec.options import option
 from graphrec.options.reading import NO_COLUMN, ReadOptions
-from graphrec.reading.batch import Batch, make_batch
+from graphrec.output import quoted
+from graphrec.reading.batch import Aliases, Batch, make_batch
 from graphrec.reading.limits import MAX_WEIGHT
 from graphrec.reading.meaning import non_data_rows
 from graphrec.reading.meaning.fallbacks import (
-    Aliases,
     Ids,
     fill_ids,
     find_aliases,
@@ -26,19 +26,14 @@ from graphrec.reading.meaning.fallbacks import (
     read_fallback,
     without_placeholders,
 )
-from graphrec.reading.meaning.ids import (
-    commonest,
-    find_spoiled,
-    read_texts,
-    refuse_placeholder,
-)
+from graphrec.reading.meaning.ids import commonest, find_spoiled, refuse_placeholder
 from graphrec.reading.meaning.kinds import SKIPPED, count_types, read_kinds
 from graphrec.reading.meaning.numbers import Numbers, read_numbers
 from graphrec.reading.meaning.orders import Orders
 from graphrec.reading.meaning.statuses import read_statuses
 from graphrec.reading.meaning.times import ANY_SECONDS, NAT, Times, add_time_of_day, read_times
-from graphrec.reading.meaning.vocabulary import PLACEHOLDER, plain
-from graphrec.reading.table import EventColumns, Mask, quoted, release_memory
+from graphrec.reading.table import EventColumns, Mask, read_texts, release_memory
+from graphrec.reading.vocabulary import PLACEHOLDER, plain
 
 _MOST_TYPES = 20
 

@@ -12,8 +12,9 @@ from graphrec.errors import DataError
 from graphrec.graph.events import Kind
 from graphrec.options import option
 from graphrec.options.reading import NO_COLUMN, ReadOptions
-from graphrec.reading.meaning.vocabulary import plain
-from graphrec.reading.table import Column, Mask, listed, quoted
+from graphrec.output import listed, quoted
+from graphrec.reading.table import Column, Mask
+from graphrec.reading.vocabulary import plain
 
 SKIPPED = -1
 _MOST_TYPES = 200

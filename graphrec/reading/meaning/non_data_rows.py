@@ -7,8 +7,8 @@ import numpy as np
 from graphrec.errors import DataError
 from graphrec.reading.meaning.numbers import Numbers
 from graphrec.reading.meaning.times import Times
-from graphrec.reading.meaning.vocabulary import TOTAL
 from graphrec.reading.table import Column, EventColumns, Mask
+from graphrec.reading.vocabulary import TOTAL
 
 
 def repeated_headers(rows: EventColumns) -> Mask:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphrec.reading.meaning.orders import Orders
-from graphrec.reading.meaning.vocabulary import plain
 from graphrec.reading.table import Column, Mask
+from graphrec.reading.vocabulary import plain
 
 _ORDER_STATUS = (
     "(order|financial|displayfinancial|payment|fulfill?ment|invoice|transaction|bestell|zahlungs"

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphrec.reading.meaning.vocabulary import SKU, plain
 from graphrec.reading.table import Codes, Column
+from graphrec.reading.vocabulary import SKU, plain
 
 # What differs between variants, so that a blank there means "none".
 _OWN = (

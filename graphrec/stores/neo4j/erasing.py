@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable
 
 from graphrec.options import option
-from graphrec.reading.meaning.vocabulary import describes_products
+from graphrec.reading.vocabulary import describes_products
 from graphrec.stores.neo4j.marker import Writer
 from graphrec.stores.neo4j.nodes import Nodes
 from graphrec.stores.neo4j.packing import event_types

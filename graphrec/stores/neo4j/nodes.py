@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from graphrec.errors import StoreError
-from graphrec.reading.table import quoted
+from graphrec.output import quoted
 from graphrec.stores.neo4j.connection import Connection
 from graphrec.stores.neo4j.queries import internal
 from graphrec.stores.neo4j.schema import Schema

@@ -14,8 +14,8 @@ from graphrec.graph import Graph
 from graphrec.graph.catalogue import Catalogue, merge_catalogues
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
+from graphrec.output import quoted
 from graphrec.reading.inputs import describe_skipped
-from graphrec.reading.table import quoted
 from graphrec.stores.attributes import text_column, typed_column
 from graphrec.stores.neo4j.connection import Connection
 from graphrec.stores.neo4j.nodes import Nodes, from_products

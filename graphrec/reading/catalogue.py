@@ -14,15 +14,16 @@ from graphrec.graph.catalogue import Catalogue
 from graphrec.graph.ids import is_email
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
-from graphrec.output import printable
+from graphrec.output import listed, printable, quoted
 from graphrec.reading.formats import blaming_encoding, open_table
 from graphrec.reading.formats.text import UTF_8
 from graphrec.reading.meaning.attributes import read_attributes
 from graphrec.reading.meaning.fallbacks import fill_ids, read_fallback
-from graphrec.reading.meaning.ids import find_spoiled, read_texts
-from graphrec.reading.meaning.roles import Roles, called
+from graphrec.reading.meaning.ids import find_spoiled
 from graphrec.reading.meaning.variants import complete_variants
-from graphrec.reading.meaning.vocabulary import (
+from graphrec.reading.roles import Roles, called
+from graphrec.reading.table import Cells, Column, Table, read_texts
+from graphrec.reading.vocabulary import (
     CATALOGUE_TIERS,
     PRODUCT_NAME,
     TIERS,
@@ -32,7 +33,6 @@ from graphrec.reading.meaning.vocabulary import (
     plain,
     untyped,
 )
-from graphrec.reading.table import Cells, Column, Table, listed, quoted
 
 _log = logging.getLogger("graphrec")
 

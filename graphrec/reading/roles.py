@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from graphrec.errors import DataError
 from graphrec.options import option
 from graphrec.options.reading import NO_COLUMN, ROLES, ReadOptions
-from graphrec.reading.meaning.vocabulary import (
+from graphrec.output import listed, quoted
+from graphrec.reading.vocabulary import (
     LINE_ITEM_TIERS,
     NESTED_ORDER_TIERS,
     PRODUCT_NAME,
@@ -15,7 +16,6 @@ from graphrec.reading.meaning.vocabulary import (
     TIERS,
     plain,
 )
-from graphrec.reading.table import listed, quoted
 
 HEAD_ROWS = 100
 """How far down a header is looked for."""
