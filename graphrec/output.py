@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +21,15 @@ def printable(text: str) -> str:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A user's text, made fit for a one-line message."""
+    return f'"{printable(text if len(text) <= limit else text[:limit] + "...")}"'
+
+
+def listed(texts: Sequence[str], limit: int = 30) -> str:
+    return ", ".join(map(quoted, texts[:limit])) + (", ..." if len(texts) > limit else "")
 
 
 @contextmanager

@@ -18,12 +18,12 @@ from graphrec.evaluation.tasks import AUDIENCE, NEW
 from graphrec.graph import Graph
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
+from graphrec.output import listed
 from graphrec.reading.formats import open_table
-from graphrec.reading.meaning.ids import read_texts
 from graphrec.reading.meaning.numbers import read_numbers
-from graphrec.reading.meaning.roles import Roles
-from graphrec.reading.meaning.vocabulary import TIERS, plain
-from graphrec.reading.table import listed
+from graphrec.reading.roles import Roles
+from graphrec.reading.table import read_texts
+from graphrec.reading.vocabulary import TIERS, plain
 from graphrec.training.holdout import find_hits
 
 log = logging.getLogger("graphrec")

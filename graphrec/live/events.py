@@ -20,7 +20,7 @@ from graphrec.graph.matching import MOVED_DAYS
 from graphrec.graph.times import MILLISECONDS_A_DAY
 from graphrec.reading.limits import MAX_ID_CHARACTERS, MAX_WEIGHT
 from graphrec.reading.meaning.kinds import is_known_kind, is_refund, kind_of
-from graphrec.reading.meaning.vocabulary import PLACEHOLDER
+from graphrec.reading.vocabulary import PLACEHOLDER
 
 T = TypeVar("T")
 

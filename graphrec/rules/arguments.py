@@ -88,7 +88,7 @@ def _product_column(rule: str, table: pd.DataFrame) -> Iterable[Any]:
 
 def _id_columns(header: Iterable[object]) -> tuple[int | None, int | None]:
     """The positions of the consumer column and the product column, by their usual names."""
-    from graphrec.reading.meaning.vocabulary import CATALOGUE_TIERS, TIERS, plain
+    from graphrec.reading.vocabulary import CATALOGUE_TIERS, TIERS, plain
 
     names = [plain(str(name)) for name in header]
     consumer, product = (
