@@ -189,10 +189,10 @@ def source_kind(sources: Sequence[Any], env_file: Any = None) -> SourceKind:
 
         if default_uri(Neo4jOptions(env_file=env_file)):
             return "neo4j"
-        raise UsageError("name a SOURCE: data files, a SQL URL, a saved model or a Neo4j URI.")
+        raise UsageError("name a source: data files, a SQL URL, a saved model or a Neo4j URI.")
     kinds = {_kind_of(source) for source in sources}
     if len(sources) > 1 and kinds & {"model", "neo4j"}:
-        raise UsageError("a saved model or a Neo4j URI must be the only SOURCE.")
+        raise UsageError("a saved model or a Neo4j URI must be the only source.")
     return "sql" if "sql" in kinds else kinds.pop()
 
 

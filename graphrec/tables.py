@@ -59,7 +59,7 @@ def write_tables(tables: Iterable[pd.DataFrame], path: Path, format: str) -> Non
 
 def as_text(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
     widths: dict[str, int] = {}
-    for place, table in enumerate(tables):
+    for index, table in enumerate(tables):
         columns = []
         for name, column in _columns(table):
             values, codes = _distinct(column)
@@ -70,15 +70,15 @@ def as_text(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
             padded = [
                 pad(cell, width + len(cell) - n) for cell, n in zip(cells, lengths, strict=True)
             ]
-            if place == 0:
+            if index == 0:
                 codes = pa.concat_arrays([pa.array([len(values)], codes.type), codes])
             columns.append(pa.array(padded, _TEXT).take(codes))
         yield _lines(pc.ascii_rtrim(_joined(columns, "  "), " "))
 
 
 def as_csv(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
-    for place, table in enumerate(tables):
-        if place == 0:
+    for index, table in enumerate(tables):
+        if index == 0:
             yield ",".join(_csv_cells(pa.array(map(str, table.columns))).to_pylist()) + "\n"
         cells = [_formatted(column, _csv_cells) for _, column in _columns(table)]
         yield _lines(_joined(cells, ","))
@@ -150,7 +150,7 @@ def _columns(table: pd.DataFrame) -> Iterator[tuple[str, Any]]:
 
 
 def _distinct(column: Any) -> tuple[Any, Any]:
-    """The distinct values followed by a null, and each row's place among them."""
+    """The distinct values followed by a null, and each row's index among them."""
     encoded = column.dictionary_encode()
     values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
     return values, encoded.indices.cast(pa.int64()).fill_null(len(values) - 1)

@@ -107,13 +107,15 @@ def cypher(
     With a URI or NEO4J_URI, the names are those that the database remembers.
     """
     from graphrec.stores.neo4j.printing import query_text
-    from graphrec.stores.neo4j.queries import catalogue
+    from graphrec.stores.neo4j.queries import query_descriptions
 
     if name is None:
         import pandas as pd
 
         with destination(to, ()) as out:
-            out.tables([pd.DataFrame(catalogue().items(), columns=["name", "description"])])
+            out.tables(
+                [pd.DataFrame(query_descriptions().items(), columns=["name", "description"])]
+            )
         return
     with destination(to, [database.query], ["cypher"]) as out:
         out.text([query_text(name, uri, database, min_weight)])

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from graphrec.errors import DataError
 from graphrec.options import option
-from graphrec.output import printable
+from graphrec.output import quoted
 
 Catalogue: TypeAlias = pd.DataFrame
 AttributeType: TypeAlias = Literal["text", "number", "date", "boolean", "list"]
@@ -60,9 +60,13 @@ def merge_catalogues(older: Catalogue, newer: Catalogue) -> Catalogue:
 
 def require_overlap(catalogue: Catalogue, products: "pd.Index[str]") -> None:
     """Refuse a catalogue under other ids, which would only take every product's attributes away."""
-    if len(products) and len(catalogue.index) and catalogue.index.intersection(products).empty:
-        own, theirs = (printable(ids[0][:60]) for ids in (catalogue.index, products))
-        raise DataError(
-            f'the catalogue has none of the products: its ids are like "{own}", theirs like '
-            f'"{theirs}". Pass {option("products_id_column")}.'
-        )
+    if mismatch := id_mismatch("the catalogue", catalogue.index, products):
+        raise DataError(f"{mismatch} Pass {option('products_id_column')}.")
+
+
+def id_mismatch(label: str, ids: "pd.Index[str]", products: "pd.Index[str]") -> str | None:
+    """A sentence for an error, if none of the `ids` is one of the `products`."""
+    if len(products) and len(ids) and ids.intersection(products).empty:
+        examples = f"its ids are like {quoted(ids[0])}, theirs like {quoted(products[0])}"
+        return f"{label} has none of the products: {examples}."
+    return None

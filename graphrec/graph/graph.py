@@ -16,7 +16,7 @@ from graphrec.errors import DataError
 from graphrec.graph.catalogue import Catalogue, merge_catalogues
 from graphrec.graph.events import Events, EventStatus, Kind, concat_events, make_events, purchases
 from graphrec.graph.fees import find_fees
-from graphrec.graph.numbering import number, places, renumber
+from graphrec.graph.numbering import indices_in, number, renumber
 from graphrec.graph.timeline import ProductSets, Timeline
 from graphrec.graph.times import MILLISECONDS_A_DAY, NO_TIME, newest_time
 from graphrec.pages import notebook
@@ -139,7 +139,7 @@ class Graph:
             event_weight=self.event_weight[chosen],
             event_time=self.event_time[chosen],
             event_order=order,
-            other_events=_sorted(rest[places(consumers, rest["consumer"]) >= 0]),
+            other_events=_sorted(rest[indices_in(consumers, rest["consumer"]) >= 0]),
             unlinked_products=self.unlinked_products,
             catalogue=self.catalogue,
             kept_products=self.kept_products,
@@ -244,10 +244,13 @@ class Graph:
     def seen(self) -> csr_array:
         """The pairs that are never recommended: under the minimum weight, or returned in full."""
         events = self.other_events[self.other_events["status"] == EventStatus.SEEN]
-        events = events[places(self.products, events["product"]) >= 0]
+        events = events[indices_in(self.products, events["product"]) >= 0]
         if events.empty:
             return csr_array(self.shape, dtype=bool)
-        pairs = places(self.consumers, events["consumer"]), places(self.products, events["product"])
+        pairs = (
+            indices_in(self.consumers, events["consumer"]),
+            indices_in(self.products, events["product"]),
+        )
         returned = csr_array((np.where(_returns(events), -events["weight"], 0), pairs), self.shape)
         return csr_array((np.ones(len(events), bool), pairs), self.shape) > (
             self.weights > returned
@@ -257,8 +260,8 @@ class Graph:
     def interest(self) -> Interest:
         events = self.other_events[self.other_events["kind"] != Kind.PURCHASE]
         return Interest(
-            places(self.consumers, events["consumer"]),
-            places(self.all_products, events["product"]),
+            indices_in(self.consumers, events["consumer"]),
+            indices_in(self.all_products, events["product"]),
             events["kind"].to_numpy(),
             _milliseconds(events),
         )

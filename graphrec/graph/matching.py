@@ -54,7 +54,7 @@ def group_numbers(table: pd.DataFrame, columns: list[str]) -> NDArray[np.int64]:
     return numbers
 
 
-class Comparison:
+class EventMatcher:
     """Known events and a later input, both from one `encode`. Each mask is over the known ones."""
 
     def __init__(self, known: pd.DataFrame, new: pd.DataFrame, order_ids: "pd.Index[str]") -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphrec.errors import DataError
 from graphrec.graph.events import Events, EventStatus, concat_events
-from graphrec.graph.matching import Comparison, encode, group_numbers
+from graphrec.graph.matching import EventMatcher, encode, group_numbers
 from graphrec.options import option
 from graphrec.output import printable
 
@@ -59,19 +59,19 @@ def merge_all(
             new = np.arange(bounds[at], bounds[at + 1])
             if len(known) and len(new):
                 orders = events["order"].cat.categories
-                comparison = Comparison(encoded.iloc[known], encoded.iloc[new], orders)
-                holds[known] = ~comparison.replaced()
+                matcher = EventMatcher(encoded.iloc[known], encoded.iloc[new], orders)
+                holds[known] = ~matcher.replaced()
                 if missing_lines != "keep" and at not in partial:
-                    lacking[known] |= comparison.in_copied_order()
+                    lacking[known] |= matcher.in_copied_order()
                 if on_overlap != "add":
-                    overlapping[known] |= comparison.overlapping()
+                    overlapping[known] |= matcher.overlapping()
                 if missing_lines == "drop":
                     holds[known] &= ~lacking[known]
                 if on_overlap == "replace":
                     holds[known] &= ~overlapping[known]
             known = np.append(known, new)
             known = known[holds[known] & (last_mention[known] > at)]
-        _refuse_doubts(events[holds & lacking], events[holds & overlapping])
+        _refuse_ambiguous(events[holds & lacking], events[holds & overlapping])
     return events if holds.all() else events[holds].reset_index(drop=True)
 
 
@@ -88,7 +88,7 @@ def _last_mentions(encoded: pd.DataFrame, input_of: NDArray[np.intp]) -> NDArray
     return np.maximum(last_with(pair), last_with(["order"]) * encoded["ordered"].to_numpy())
 
 
-def _refuse_doubts(lacking: Events, overlapping: Events) -> None:
+def _refuse_ambiguous(lacking: Events, overlapping: Events) -> None:
     if len(lacking):
         line = lacking.iloc[0]
         raise DataError(

@@ -1,4 +1,4 @@
-"""From ids to the places that a graph gives them."""
+"""From ids to their indices in a graph."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 
-def places(index: "pd.Index[str]", ids: "pd.Series[Any]") -> NDArray[np.int32]:
-    """Where each row of a categorical column stands in an index, or -1."""
+def indices_in(index: "pd.Index[str]", ids: "pd.Series[Any]") -> NDArray[np.int32]:
+    """The position in `index` of each row of a categorical column, or -1."""
     found = np.append(index.get_indexer(ids.cat.categories), -1).astype(np.int32)
     return np.asarray(found[ids.cat.codes.to_numpy()])
 
@@ -16,7 +16,7 @@ def places(index: "pd.Index[str]", ids: "pd.Series[Any]") -> NDArray[np.int32]:
 def number(
     ids: "pd.Series[Any]", wanted: NDArray[np.bool_]
 ) -> "tuple[pd.Index[str], NDArray[np.int32]]":
-    """The sorted ids of the wanted rows, and each row's place among them (-1 for none)."""
+    """The sorted ids of the wanted rows, and each row's index among them (-1 for none)."""
     present = np.zeros(len(ids.cat.categories) + 1, bool)
     present[ids.cat.codes.to_numpy()[wanted]] = True
     kept = np.flatnonzero(present[:-1])

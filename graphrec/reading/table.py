@@ -156,14 +156,14 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 @dataclass
 class Faults:
-    """Rows that are too broken to part into cells."""
+    """Rows that cannot be split into cells."""
 
     count: int = 0
     first: str = ""
 
-    def add(self, place: str, problem: str) -> None:
+    def add(self, location: str, problem: str) -> None:
         self.count += 1
-        self.first = self.first or f"{place}: {problem}"
+        self.first = self.first or f"{location}: {problem}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +171,7 @@ class Cells:
     """Some columns of a table, without its blank rows."""
 
     columns: dict[int, Column]
-    place: Callable[[int], str]
+    location: Callable[[int], str]
     """Where a row is in the input, such as `orders.csv, line 7`."""
     faults: Faults = field(default_factory=Faults)
     decimal: str | None = None
@@ -179,7 +179,7 @@ class Cells:
 
     def blame(self, column: Column, row: int) -> str:
         """The start of a message about one cell."""
-        return f"{self.place(row)}, column {quoted(column.name)}: {quoted(column.cell(row))}"
+        return f"{self.location(row)}, column {quoted(column.name)}: {quoted(column.cell(row))}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -219,7 +219,7 @@ class Table(ABC):
         return []
 
 
-def place_in_text(label: str, line: int) -> str:
+def line_location(label: str, line: int) -> str:
     return f"{label}, line {line}"
 
 

@@ -25,7 +25,7 @@ from graphrec.stores.status import Status, read_max_age
 
 log = logging.getLogger("graphrec")
 
-_JUDGING = {"min_weight", "target_kind"}
+_PURCHASE_OPTIONS = {"min_weight", "target_kind"}
 
 Confirm: TypeAlias = Callable[[str], bool]
 """Is told what a load is about to remove or give up, and answers whether it may."""
@@ -171,19 +171,6 @@ class Store(Publisher):
             log.info("Later loads will leave out %s.", "this id" if len(ids) == 1 else "these ids")
         log.info("Files, backups and saved models are out of reach, and may still hold the data.")
 
-    def forgotten_among(self, consumers: Iterable[str]) -> list[str]:
-        """Return those `consumers` that have been erased. The store keeps only their hashes.
-
-        Examples
-        --------
-        >>> store = graphrec.open_store()
-        >>> store.forget("ann")
-        >>> store.forgotten_among(["ann", "bob"])
-        ['ann']
-        """
-        state = self._state()
-        return state.forgotten_among(consumers, self._scope(state))
-
     def erasures(self) -> int:
         """Return how many consumers have been erased.
 
@@ -249,7 +236,7 @@ def stored_graph(
     events: Events, catalogue: Catalogue, state: State, min_weight: float | None
 ) -> Graph:
     """The graph of a store's events. Seen ones keep their weight, so any minimum can be applied."""
-    report = {key: state.reading[key] for key in state.reading.keys() & _JUDGING}
+    report = {key: state.reading[key] for key in state.reading.keys() & _PURCHASE_OPTIONS}
     if min_weight is not None:
         report["min_weight"] = ReadOptions(min_weight=min_weight).min_weight
         events = weighed(events, report["min_weight"])

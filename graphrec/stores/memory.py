@@ -18,7 +18,7 @@ from graphrec.stores.contract import Changes, Confirm, Store, ask, stored_graph
 from graphrec.stores.edges import Difference
 from graphrec.stores.graphml import write_graphml
 from graphrec.stores.load_request import LoadRequest
-from graphrec.stores.placements import Holdings, Placement
+from graphrec.stores.placements import Placement, StoreContents
 from graphrec.stores.published_tables import PublishedTables
 from graphrec.stores.publishing import Prepare
 from graphrec.stores.state import LOADED, Publication, State
@@ -137,7 +137,7 @@ class MemoryStore(Store):
     def _publish(self, state: State, graph: Graph, prepare: Prepare) -> Publication:
         consumers = pd.Index(list(self._graph.consumers()), dtype="str")
         products = pd.Index(list(self._graph.products()), dtype="str")
-        publication, placements = prepare(Holdings(consumers, products, self._lists.lengths()))
+        publication, placements = prepare(StoreContents(consumers, products, self._lists.lengths()))
         self._lists = PublishedTables(placements.tables)
         self.product_network = self._lists.network()
         state.publications[LOADED] = replace(publication, finished=True)

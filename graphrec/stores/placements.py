@@ -26,7 +26,7 @@ SPARE_PRODUCTS = 30
 """Further popular products, which fill a list when some of its own are bought or sell out."""
 
 
-class Holdings(NamedTuple):
+class StoreContents(NamedTuple):
     """What a store holds at the moment of publishing, which may differ from what the model saw."""
 
     consumers: "pd.Index[str]"
@@ -49,19 +49,19 @@ class Placements:
 
     @classmethod
     def of(
-        cls, model: "Model", rules: Rules, lengths: Mapping[Placement, int], held: Holdings
+        cls, model: "Model", rules: Rules, lengths: Mapping[Placement, int], held: StoreContents
     ) -> "Placements":
         """The lists of the consumers and products that the store holds."""
         graph, n = model.graph, lengths["recommended"]
         absent = graph.all_products.difference(held.products)
         rules = replace(rules, exclude=(*rules.exclude, *absent))
-        maker = _Maker(model, rules, held)
+        builder = _ListBuilder(model, rules, held)
         with _without_repeated_warnings():
             product_filter = model.lister(rules).filter
-            tables = {name: maker.table(name, length) for name, length in lengths.items()}
+            tables = {name: builder.table(name, length) for name, length in lengths.items()}
             popular, spare = (
-                maker.popular(rules, n),
-                maker.popular(_unreserved(rules), n + SPARE_PRODUCTS),
+                builder.popular(rules, n),
+                builder.popular(_unreserved(rules), n + SPARE_PRODUCTS),
             )
         for table in (tables["recommended"], popular):
             table["reserved"] = _reserved(table, graph, product_filter)
@@ -74,8 +74,8 @@ class Placements:
         )
 
 
-class _Maker:
-    def __init__(self, model: "Model", rules: Rules, held: Holdings) -> None:
+class _ListBuilder:
+    def __init__(self, model: "Model", rules: Rules, held: StoreContents) -> None:
         self._model, self._rules, self._held = model, rules, held
         graph = model.graph
         self._products = graph.products.intersection(held.products).difference(graph.fees)

@@ -21,7 +21,7 @@ from graphrec.options.rules import RuleArguments, Rules
 from graphrec.options.values import texts
 from graphrec.reading.table import Column, read_texts, to_arrow
 from graphrec.rules import read_rules
-from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Holdings, Placement, Placements
+from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Placement, Placements, StoreContents
 from graphrec.stores.state import LOADED, Publication, State
 from graphrec.writing import KEPT_SHARE
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("graphrec")
 
-Prepare: TypeAlias = Callable[[Holdings], tuple[Publication, Placements]]
+Prepare: TypeAlias = Callable[[StoreContents], tuple[Publication, Placements]]
 """Computes a run for what the store holds, or refuses it. It changes nothing."""
 
 LINKS = 20
@@ -103,8 +103,8 @@ class Publisher(ABC):
         graph = model.graph
         self.rules(reset=reset_rules, **rules)  # A faulty rule need not wait for other writers.
 
-        def prepare(held: Holdings) -> tuple[Publication, Placements]:
-            forgotten = self._forgotten_among(graph.consumers)
+        def prepare(held: StoreContents) -> tuple[Publication, Placements]:
+            forgotten = self.forgotten_among(graph.consumers)
             held = held._replace(consumers=held.consumers.difference(forgotten))
             placements = Placements.of(model, chosen, lengths, held)
             edges = {str(name): len(table) for name, table in placements.tables.items()}
@@ -230,7 +230,16 @@ class Publisher(ABC):
         lists = lists.rename(columns={"source": "consumer", "target": "product"})
         return lists.drop(columns="name") if lists["name"].isna().all() else lists
 
-    def _forgotten_among(self, consumers: Iterable[str]) -> list[str]:
+    def forgotten_among(self, consumers: Iterable[str]) -> list[str]:
+        """Return those `consumers` that have been erased. The store keeps only their hashes.
+
+        Examples
+        --------
+        >>> store = graphrec.open_store()
+        >>> store.forget("ann")
+        >>> store.forgotten_among(["ann", "bob"])
+        ['ann']
+        """
         state = self._state()
         return state.forgotten_among(consumers, self._scope(state))
 
@@ -274,7 +283,7 @@ def _length(name: str, value: object, least: int = 0) -> int:
     return int(value)
 
 
-def _refuse_loss(held: Holdings, recommendations: int, n: int) -> None:
+def _refuse_loss(held: StoreContents, recommendations: int, n: int) -> None:
     # Asking for shorter lists is a choice, so the old ones count only up to the new length.
     published = int(np.minimum(held.list_lengths, n).sum())
     if recommendations and recommendations >= KEPT_SHARE * published:

@@ -51,7 +51,7 @@ class CypherWalks(Walks):
 
 def walk_names() -> list[str]:
     """The algorithms that can be checked in Cypher."""
-    files = queries.catalogue()
+    files = queries.query_descriptions()
     return [AUTO, *(name for name in ALGORITHMS if name in files)]
 
 

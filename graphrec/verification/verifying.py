@@ -86,7 +86,7 @@ def _algorithms(
 ) -> list[Algorithm]:
     names = [each for each in asked if isinstance(each, str)]
     if parameters and not names:
-        raise UsageError(f"a parameter needs {option('algorithm')}, to say whose it is.")
+        raise UsageError(f"a parameter needs {option('algorithms')}, to say whose it is.")
     shares = share_out(names, parameters or {})
     return [make_algorithm(a, shares[a]) if isinstance(a, str) else a for a in dict.fromkeys(asked)]
 

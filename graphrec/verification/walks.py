@@ -27,7 +27,7 @@ _RESOURCES: dict[str, Callable[[Values], Any]] = {
 _FAMILIES = {"jth-nbi": "nbi", "balanced-link-analysis": "link-analysis"}
 
 
-class Walker:
+class ReferenceWalks:
     """A method for each algorithm takes its parameters, and values with 1 at the consumer.
 
     Nodes are numbered in the order of their names. Each edge is listed in both directions.
@@ -37,7 +37,7 @@ class Walker:
         self._as_of = as_of
         adjacency = dict(network.adjacency())
         self.nodes = sorted(adjacency)
-        number = {node: place for place, node in enumerate(self.nodes)}
+        number = {node: index for index, node in enumerate(self.nodes)}
         degrees = [len(adjacency[node]) for node in self.nodes]
         edges = [edge for node in self.nodes for edge in adjacency[node].values()]
         self.senders = np.repeat(np.arange(len(degrees)), degrees)

@@ -78,7 +78,7 @@ def test_every_file_runs_in_cypher_shell(database, neo4j_store):
 
     # Each file runs with the example parameters in its own heading, and with no others.
     script = []
-    for name in queries.catalogue():
+    for name in queries.query_descriptions():
         example = re.findall(r"^// (:param .*)", queries.source(name), re.MULTILINE)
         script += [":param clear", *example, f"RETURN '{name}' AS file;"]
         script.append(f":source {folder / name}.cypher")
@@ -86,7 +86,7 @@ def test_every_file_runs_in_cypher_shell(database, neo4j_store):
     code, output = database.shell("--format", "plain", "-f", str(folder / "all"))
     assert code == 0, output
     results = dict(re.findall(r'^file\n"(.*)"\n((?:(?!file\n).*\n)*)', output, re.MULTILINE))
-    assert list(results) == list(queries.catalogue())
+    assert list(results) == list(queries.query_descriptions())
     assert [name for name, rows in results.items() if not re.match('\\w+, .*\n"', rows)] == [
         "schema"
     ]

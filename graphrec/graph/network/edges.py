@@ -31,7 +31,7 @@ from graphrec.graph.network.rows import (
     events_of_pairs,
 )
 
-Selection: TypeAlias = Mapping[str, set[str] | None]
+ProductsByConsumer: TypeAlias = Mapping[str, set[str] | None]
 """Consumers, each with some products, or with None for all of theirs."""
 
 _decode_by_product = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -74,7 +74,7 @@ def remove_events(network: Network, events: Events) -> None:
         _set_others(node, {p: rows for p, rows in others_of(node).items() if p not in products})
 
 
-def get_events(network: Network, selection: Selection | None = None) -> Events:
+def get_events(network: Network, selection: ProductsByConsumer | None = None) -> Events:
     """The selected events, by default all."""
     adjacency: Mapping[str, Any] = network.adj
     if selection is None:
@@ -106,7 +106,9 @@ def edge_rows(weight: float, time: int | None, events: str | None) -> list[Row]:
     return [Row(weight, time)]
 
 
-def other_events(nodes: Mapping[str, Attributes], selection: Selection | None = None) -> Events:
+def other_events(
+    nodes: Mapping[str, Attributes], selection: ProductsByConsumer | None = None
+) -> Events:
     """The events that are kept on consumers' nodes, which are given by id."""
     consumers: list[str] = []
     products: list[str] = []

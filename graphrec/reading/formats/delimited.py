@@ -24,7 +24,7 @@ from graphrec.reading.formats.delimiters import (
 )
 from graphrec.reading.formats.quoting import BROKEN_QUOTE, mend_quotes
 from graphrec.reading.roles import Roles
-from graphrec.reading.table import Cells, Column, Faults, Mask, Table, place_in_text, release_memory
+from graphrec.reading.table import Cells, Column, Faults, Mask, Table, line_location, release_memory
 from graphrec.reading.vocabulary import TOTAL
 
 _BLOCK_BYTES = 2**22
@@ -87,7 +87,7 @@ class DelimitedTable(Table):
         # Where commas are decimal marks, programs separate columns with something else.
         decimal = "." if self._separator in (",", " ", DOUBLE_COLON) else None
         faults = self._faults(misfits, line_of)
-        return Cells(columns, lambda row: place_in_text(label, line_of(rows[row])), faults, decimal)
+        return Cells(columns, lambda row: line_location(label, line_of(rows[row])), faults, decimal)
 
     def _read(
         self, width: int, positions: Iterable[int], block_size: int = _BLOCK_BYTES
@@ -156,7 +156,7 @@ class DelimitedTable(Table):
             problems[line_of(row)] = f"expected {len(self.header)} cells, found {misfits[row]}"
         if not problems:
             return Faults()
-        first = f"{place_in_text(self.label, min(problems))}: {problems[min(problems)]}"
+        first = f"{line_location(self.label, min(problems))}: {problems[min(problems)]}"
         return Faults(len(self._broken) + len(misfits), first)
 
     def _line_finder(self, size: int) -> Callable[[int], int]:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from graphrec.reading.formats.delimiters import is_filled, numbered_rows, with_one_character
 from graphrec.reading.formats.quoting import BROKEN_QUOTE, mend_quotes
-from graphrec.reading.table import Cells, Codes, Column, Faults, Table, place_in_text, read_texts
+from graphrec.reading.table import Cells, Codes, Column, Faults, Table, line_location, read_texts
 
 _DELIMITERS = "\t", "|", ";", ","
 _SAMPLE_BYTES = 2**16
@@ -63,7 +63,7 @@ def basket_table(label: str, data: bytes, separator: str | None) -> Table:
 
 
 def _table(label: str, columns: Sequence[Column], numbers: Codes, faults: Faults) -> Table:
-    cells = Cells(dict(enumerate(columns)), lambda row: place_in_text(label, numbers[row]), faults)
+    cells = Cells(dict(enumerate(columns)), lambda row: line_location(label, numbers[row]), faults)
     return _PairTable(label=label, header=[column.name for column in columns], cells=cells)
 
 
@@ -84,7 +84,7 @@ def _split(label: str, data: bytes, separator: str) -> tuple[pa.Array, Codes, Fa
     data, separator = with_one_character(re.sub(rb"\Asep=.(?=[\r\n])", b"", data), separator)
     data, broken = mend_quotes(data, separator)
     for line in broken:
-        faults.add(place_in_text(label, line), BROKEN_QUOTE)
+        faults.add(line_location(label, line), BROKEN_QUOTE)
     rows = {line: row for line, row in numbered_rows(label, data, separator) if is_filled(row)}
     return pa.array(rows.values(), pa.list_(pa.large_string())), np.array([*rows], np.int32), faults
 

@@ -48,11 +48,11 @@ def _to_array(cells: list[Any]) -> pa.Array:
         except (OverflowError, pa.ArrowInvalid):
             pass  # A whole number that the type cannot hold exactly, which must be an id.
     if kinds == {list}:
-        return pa.array([cell and list(map(_spell, cell)) for cell in cells], _TEXTS)
-    return pa.array(map(_spell, cells), pa.large_string())
+        return pa.array([cell and list(map(_as_text, cell)) for cell in cells], _TEXTS)
+    return pa.array(map(_as_text, cells), pa.large_string())
 
 
-def _spell(cell: Any) -> str | None:
+def _as_text(cell: Any) -> str | None:
     match cell:
         case None:
             return None
@@ -69,7 +69,7 @@ def _joined(chunks: list[pa.Array]) -> pa.ChunkedArray:
     """One type for all batches. In SQLite, each value has a type of its own."""
     types = {chunk.type for chunk in chunks} - {pa.null()}
     if len(types) > 1:
-        chunks = [_to_array(list(map(_spell, chunk.to_pylist()))) for chunk in chunks]
+        chunks = [_to_array(list(map(_as_text, chunk.to_pylist()))) for chunk in chunks]
         types = set()
     common = types.pop() if types else pa.large_string()
     column = pa.chunked_array([chunk.cast(common) for chunk in chunks], common)

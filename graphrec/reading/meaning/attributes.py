@@ -48,13 +48,13 @@ def read_attributes(
 ) -> Catalogue:
     """Each product's commonest value in each column, in the column's type."""
     index = products.remove_unused_categories().categories.sort_values()
-    places = np.append(index.get_indexer(products.categories), -1)[products.codes]
+    indices = np.append(index.get_indexer(products.categories), -1)[products.codes]
     reader = _Reader(cells, columns, options)
     typed = {}
     for name, column in columns.items():
         values, absent = reader.read(column, text=name == "name")
         codes = np.where(absent[column.codes], -1, column.codes)
-        chosen = commonest_codes(places, len(index), codes, column.text)
+        chosen = commonest_codes(indices, len(index), codes, column.text)
         typed[name] = pd.Series(values.array.take(chosen, allow_fill=True), index)
     return pd.DataFrame(typed, index)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphrec.graph.times import MILLISECONDS_A_DAY
 from graphrec.reading.meaning.times import WRITTEN_DATE, Times, read_times
 from graphrec.reading.table import AmbiguityError, Cells, Codes, Column
 from graphrec.reading.vocabulary import PLACEHOLDER, plain
@@ -36,7 +37,7 @@ _NO_AMOUNT = (
     "|preis|prix|precio|prezzo|fiyat"
 )
 _FEWEST_REPEATS = 10
-_LONGEST_DELIVERY = 30 * 86_400_000
+_LONGEST_DELIVERY = 30 * MILLISECONDS_A_DAY
 
 
 def is_line_number(

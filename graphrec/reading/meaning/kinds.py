@@ -75,7 +75,7 @@ def kind_of(word: str, target_kinds: Collection[str] = ()) -> Kind | None:
     usual = _usual_kind(word)
     if not target_kinds:
         return usual
-    if _spelling(word) in map(_spelling, target_kinds):
+    if _comparable(word) in map(_comparable, target_kinds):
         return Kind.PURCHASE
     return Kind.OTHER if usual == Kind.PURCHASE else usual
 
@@ -111,7 +111,7 @@ def holds_kinds(column: Column, options: ReadOptions, *, all_ordered: bool) -> b
     """
     name, counts = plain(column.name), count_types(column)
     words = [word for word, _ in counts.most_common(_MOST_TYPES)]
-    if {*map(_spelling, words)} & {*map(_spelling, options.target_kind)}:
+    if {*map(_comparable, words)} & {*map(_comparable, options.target_kind)}:
         return True
     known = [word for word in words if is_known_kind(word)]
     if not known and (all_ordered or not words):
@@ -174,6 +174,6 @@ def _usual_kind(word: str) -> Kind | None:
     return next((kind for kind, words in _WORDS.items() if words.fullmatch(plain(word))), None)
 
 
-def _spelling(word: str) -> str:
+def _comparable(word: str) -> str:
     # Codes such as -1 and 1 differ only in their punctuation.
     return plain(word) if any(map(str.isalpha, word)) else word.strip()

@@ -18,7 +18,7 @@ def repeated_headers(rows: EventColumns) -> Mask:
     in_place = _both_ids(rows, lambda column: column.among([column.name], ignore_case=True))
     if (shuffled := headers & ~in_place).any():
         raise DataError(
-            f"{rows.cells.place(int(shuffled.argmax()))}: a second header has the columns in "
+            f"{rows.cells.location(int(shuffled.argmax()))}: a second header has the columns in "
             "another order. Split the file there."
         )
     return in_place

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from graphrec.graph.times import MILLISECONDS_A_DAY, NO_TIME
 from graphrec.reading.table import Mask
 
 Integers = NDArray[np.integer[Any]]
 
-_NO_TIME = np.iinfo(np.int64).min
 # Lines with one number that lie further apart than this belong to different orders.
-_LONGEST_ORDER = 90 * 86_400_000
+_LONGEST_ORDER = 90 * MILLISECONDS_A_DAY
 
 
 class Orders:
@@ -30,7 +30,7 @@ class Orders:
 
     def fill_times(self, times: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
         """Give a line with no time the earliest of its order."""
-        return self._fill(times.view(np.int64), _NO_TIME, np.less_equal).view(times.dtype)
+        return self._fill(times.view(np.int64), NO_TIME, np.less_equal).view(times.dtype)
 
     def disputed(self, consumers: Integers) -> Mask:
         """For each row, whether its order has several consumers."""
@@ -40,13 +40,13 @@ class Orders:
     def split(self, consumers: Integers, times: NDArray[np.datetime64]) -> "Orders":
         """Tell apart the orders that share a number, as they do where a till starts again at 1."""
         moments = times.view(np.int64)
-        first, last = self._range(moments, _NO_TIME)
+        first, last = self._range(moments, NO_TIME)
         long = (first < last) & (last - first > _LONGEST_ORDER)
         rows = np.flatnonzero((self.disputed(consumers) | long[self._codes]) & self.known)
         if not len(rows):
             return self
         rows = rows[np.lexsort((moments[rows], consumers[rows], self._codes[rows]))]
-        later = (np.diff(moments[rows]) > _LONGEST_ORDER) & (moments[rows[:-1]] != _NO_TIME)
+        later = (np.diff(moments[rows]) > _LONGEST_ORDER) & (moments[rows[:-1]] != NO_TIME)
         starts = (np.diff(self._codes[rows]) != 0) | (np.diff(consumers[rows]) != 0) | later
         codes = self._codes.astype(np.int64)
         codes[rows] = self._size + np.append(0, np.cumsum(starts))

@@ -30,7 +30,7 @@ def split_products(rows: EventColumns, separator: str) -> EventColumns:
     cells = rows.cells
     return replace(
         rows,
-        cells=replace(cells, place=lambda row: cells.place(origin[row])),
+        cells=replace(cells, location=lambda row: cells.location(origin[row])),
         columns=columns,
         fallbacks={
             "consumer": [column.take(origin) for column in rows.fallbacks["consumer"]],

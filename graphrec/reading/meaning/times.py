@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphrec.errors import UsageError
+from graphrec.graph.times import MILLISECONDS_A_DAY
 from graphrec.options import option
 from graphrec.reading.meaning.numbers import Numbers, as_floats, parse
 from graphrec.reading.table import AmbiguityError, Cells, Column
@@ -24,12 +25,11 @@ ISO = "iso"
 ANY_SECONDS = "%s"
 NAT = np.datetime64("NaT", "ms")
 _EARLIEST = np.datetime64("1900-01-02", "ms")
-_DAY = 86_400_000
 _CHUNK = 100_000
 
 # Counts from an origin: milliseconds in a unit, the origin in units, and the plausible range.
 _COUNTS = {
-    "serial": (_DAY, 25_569, 20_000, 100_000),
+    "serial": (MILLISECONDS_A_DAY, 25_569, 20_000, 100_000),
     "epoch": (1e3, 0, 1e8, 1e10),
     "epoch-ms": (1, 0, 1e11, 1e13),
     "epoch-us": (1e-3, 0, 1e14, 1e16),
@@ -86,11 +86,11 @@ def read_times(cells: Cells, column: Column, date_format: str | None) -> tuple[T
     kind = column.values.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return _plausible(_from_arrow(column.values)), date_format
-    spelling = _Spelling(column)
+    parser = _TimeParser(column)
     if date_format:
-        return spelling.read(date_format), date_format
+        return parser.read(date_format), date_format
 
-    fits = spelling.fitting()
+    fits = parser.fitting()
     if not fits:
         return np.full(len(column.values), NAT), None
     (chosen, times), *others = fits.items()
@@ -112,7 +112,7 @@ def add_time_of_day(days: Times, clock: Column) -> Times:
     return np.where(days == days.astype("datetime64[D]"), days + offsets, days)
 
 
-class _Spelling:
+class _TimeParser:
     """Reads a column's values in any format, with the work that formats share done once."""
 
     def __init__(self, column: Column) -> None:
@@ -159,7 +159,7 @@ class _Spelling:
         """The formats that read any of a sample, which spares reading the whole in each."""
         values = self._column.values.filter(~self._column.blank)
         sample = values.take(np.arange(0, len(values), len(values) // 50 + 1))
-        probe = _Spelling(Column("", sample, self._column.codes[:0]))
+        probe = _TimeParser(Column("", sample, self._column.codes[:0]))
         if len(sample) and not np.isnat(probe.read(ISO)).any():
             return [ISO]
         # pandas compiles each pattern anew, so leave out those whose marks are not there.

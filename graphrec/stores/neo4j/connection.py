@@ -127,7 +127,7 @@ class Connection:
         if isinstance(error, Neo4jError):
             return _refusal(error, server, self._credentials)
         if reached:
-            return StoreError(f"lost the connection to {server}. Run the command again.")
+            return StoreError(f"lost the connection to {server}. Try again.")
         for cause in _causes(error):
             if isinstance(cause, ssl.SSLCertVerificationError):
                 return StoreError(

@@ -47,7 +47,7 @@ def export(connection: Connection, schema: Schema, state: State, min_weight: flo
         state = read_state(connection)
         if _undisturbed(before, state):
             return graph
-    raise StoreError("the graph keeps changing while it is being read. Run the command again.")
+    raise StoreError("the graph keeps changing while it is being read. Try again.")
 
 
 def require_finished(schema: Schema, state: State) -> None:

@@ -18,8 +18,7 @@ from graphrec.rules.attributes import attribute
 from graphrec.rules.conditions import Condition, follows_the_calendar, parse_time, today
 from graphrec.rules.matching import TRUTHS
 from graphrec.stores.neo4j.nodes import Nodes
-from graphrec.stores.neo4j.products import property_of
-from graphrec.stores.neo4j.properties import name_among
+from graphrec.stores.neo4j.products import name_property, property_of
 from graphrec.stores.neo4j.queries import marker_property
 from graphrec.stores.neo4j.schema import EDGE_TYPES, Schema
 from graphrec.stores.neo4j.user_query import UserQuery
@@ -52,7 +51,7 @@ def marker_properties(
     excluded = {*graph.all_products[placements.filter.excluded], *map(clean_id, rules.exclude)}
     values = {
         "length": n,
-        "name": _property_behind("name", schema, properties) or name_among(properties, schema),
+        "name": _property_behind("name", schema, properties) or name_property(properties, schema),
         "popular": products.keys(popular["target"]),
         "reserved": products.keys(popular["target"][popular["reserved"]]),
         "spare": products.keys(placements.spare),
@@ -93,7 +92,7 @@ def _property_behind(column: str, schema: Schema, properties: list[str]) -> str 
     if query.returns(column):
         key = query.property_of(column, query.node_of("product", schema.product_key))
     elif column == "name":
-        key = name_among(properties, schema)
+        key = name_property(properties, schema)
     else:
         key = column if schema.own else property_of(column, schema)
     return key if key in properties else None

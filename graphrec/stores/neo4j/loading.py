@@ -52,8 +52,8 @@ def load(
         request = request.after(state)
         plan = _plan(connection, schema, request, state, empty=empty, old=old)
         writes, changes = plan.writes(schema), plan.changes()
-        untidy = bool(state.unfinished or old or changes.edges_removed)
-        if not (writes or untidy):
+        needs_pruning = bool(state.unfinished or old or changes.edges_removed)
+        if not (writes or needs_pruning):
             request.remember_options(state)
             request.record_as_done(state)
             writer.save(state, **_fees(connection, schema, state))
@@ -67,10 +67,10 @@ def load(
                 writer.write_rows(*write, advance=advance)
         if old:
             erasing.withdraw_from_departed(writer, schema)
-        if untidy or request.catalogue is not None:
+        if needs_pruning or request.catalogue is not None:
             erasing.prune(writer, schema)
         request.record_as_done(state)
-        state.revision += bool(changes) or untidy
+        state.revision += bool(changes) or needs_pruning
         writer.save(state, **_fees(connection, schema, state))
         return changes
 

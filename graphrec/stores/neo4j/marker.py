@@ -113,12 +113,10 @@ class Writer:
         def work(run: Run) -> list[Record]:
             results = [run(cypher, dict(parameters)) for cypher, parameters, _ in statements]
             if not self._renew(run, LEASE_SECONDS * 1000):
-                raise StoreError("another writer took over the database. Run the command again.")
+                raise StoreError("another writer took over the database. Try again.")
             for (_, _, expect), records in zip(statements, results, strict=True):
                 if expect is not None and records[0]["written"] != expect:
-                    raise StoreError(
-                        "the graph was changed from outside in mid-write. Run the command again."
-                    )
+                    raise StoreError("the graph was changed from outside in mid-write. Try again.")
             return results[-1]
 
         return self.connection.write(work)

@@ -11,10 +11,9 @@ import pandas as pd
 
 from graphrec.errors import StoreError
 from graphrec.graph import Graph
-from graphrec.graph.catalogue import Catalogue, merge_catalogues
+from graphrec.graph.catalogue import Catalogue, id_mismatch, merge_catalogues
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
-from graphrec.output import quoted
 from graphrec.reading.inputs import describe_skipped
 from graphrec.stores.attributes import text_column, typed_column
 from graphrec.stores.neo4j.connection import Connection
@@ -98,11 +97,8 @@ def with_queried_attributes(
         raise StoreError(f"{label} returns no rows.{_what_there_is(connection)}")
     ids = as_ids(_plain(label, "product", [record["product"] for record in records]))
     index = pd.Index(ids, dtype="str").unique().drop("", errors="ignore")
-    if len(catalogue) and not index.isin(catalogue.index).any():
-        raise StoreError(
-            f"{label} has none of the products: its ids are like {quoted(ids[0])}, "
-            f"theirs like {quoted(catalogue.index[0])}."
-        )
+    if mismatch := id_mismatch(label, index, catalogue.index):
+        raise StoreError(mismatch)
     columns = {}
     for name in filter("product".__ne__, returned):
         by_product: dict[str, list[Any]] = defaultdict(list)
@@ -133,7 +129,7 @@ def _by_pattern(connection: Connection, schema: Schema) -> dict[str, list[Any]]:
         listed=schema.relationship in PUBLISHED_TYPES,
     )
     rows = [(record["consumer"], *event) for record in records for event in record["events"]]
-    return {role: [row[place] for row in rows] for place, role in enumerate(_PATTERN_ROLES)}
+    return {role: [row[index] for row in rows] for index, role in enumerate(_PATTERN_ROLES)}
 
 
 def _by_query(connection: Connection, query: str) -> dict[str, list[Any]]:
@@ -186,7 +182,7 @@ def _nothing_found(schema: Schema) -> str:
     if replace(schema, products_query=None) != Schema():
         return f"the database holds no {schema.pattern}. Check the labels and the direction."
     return (
-        "the database is empty of consumers and products. Load some with `graphrec load`, or name "
+        "the database is empty of consumers and products. Load some, or name "
         f"your own with {option('consumer_label')}, {option('product_label')} and "
         f"{option('relationship')}."
     )

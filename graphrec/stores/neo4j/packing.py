@@ -51,10 +51,10 @@ class Edges:
         self._ids: dict[str, NDArray[np.object_]] = {}
         columns: dict[str, NDArray[Any]] = {}
         for name in ("consumer", "product", *_TEXTS):
-            ids, places = events[name].cat.categories.sort_values(return_indexer=True)
+            ids, indices = events[name].cat.categories.sort_values(return_indexer=True)
             # Place 0 is the missing text. Sorted ids make equal events pack to equal lists.
             self._ids[name] = np.array(["", *ids], object)
-            columns[name] = np.append(np.argsort(places) + 1, 0).astype(np.int32)[
+            columns[name] = np.append(np.argsort(indices) + 1, 0).astype(np.int32)[
                 events[name].cat.codes
             ]
         columns["weight"] = events["weight"].to_numpy()
@@ -68,7 +68,7 @@ class Edges:
         return len(self._bounds) - 1
 
     def parameters(self, edges: slice) -> dict[str, list[Any]]:
-        """One list for each property, and the edges' ends as places in two lists of ids."""
+        """One list for each property, and the edges' ends as indices in two lists of ids."""
         bounds = self._bounds[edges.start : edges.stop + 1]
         events = {name: column[bounds[0] : bounds[-1]] for name, column in self._columns.items()}
         starts, ends = bounds[:-1] - bounds[0], bounds[1:] - bounds[0]
@@ -86,10 +86,10 @@ class Edges:
             packed[name] = _or_none(texts[starts], known & ~several)
             packed[f"{name}s"] = _runs(texts, starts, ends, known & several)
         for name in ("consumer", "product"):
-            distinct, places = np.unique(events[name][starts], return_inverse=True)
+            distinct, indices = np.unique(events[name][starts], return_inverse=True)
             packed[f"{name}_ids"], packed[name] = (
                 self._ids[name][distinct].tolist(),
-                places.tolist(),
+                indices.tolist(),
             )
         return packed
 

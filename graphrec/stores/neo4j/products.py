@@ -39,6 +39,10 @@ def read_products(
     return products
 
 
+def product_properties(connection: Connection, schema: Schema) -> list[str]:
+    return sorted(connection.read(internal("product-properties", schema))[0]["keys"])
+
+
 def native(value: Any) -> Any:
     """Python's own date for the driver's."""
     return value.to_native() if isinstance(value, Date | DateTime) else value

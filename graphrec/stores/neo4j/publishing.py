@@ -18,10 +18,10 @@ from graphrec.stores.neo4j.connection import Connection
 from graphrec.stores.neo4j.live_rules import group_edges, key_texts, marker_properties
 from graphrec.stores.neo4j.marker import Writer
 from graphrec.stores.neo4j.nodes import Nodes, from_products
-from graphrec.stores.neo4j.properties import name_among, product_properties
+from graphrec.stores.neo4j.products import name_property, product_properties
 from graphrec.stores.neo4j.queries import internal
 from graphrec.stores.neo4j.schema import CONSUMER_LISTS, EDGE_TYPES, Schema
-from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Holdings, Placement
+from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Placement, StoreContents
 from graphrec.stores.publishing import Prepare, as_ids
 from graphrec.stores.state import Publication, State
 
@@ -33,7 +33,7 @@ def publish(
 ) -> Publication:
     connection = writer.connection
     consumers, products = (Nodes.of(connection, side) for side in (schema, from_products(schema)))
-    held = Holdings(
+    held = StoreContents(
         _ids(consumers, graph.consumers, "consumer", schema.consumer_label, schema.consumer_key),
         _ids(products, graph.products, "product", schema.product_label, schema.product_key),
         np.array(connection.read(internal("lists-lengths", schema))[0]["lengths"], np.int64),
@@ -84,7 +84,7 @@ def read_lists(
     connection: Connection, schema: Schema, placement: Placement, sources: list[str] | None
 ) -> pd.DataFrame:
     if schema.own:
-        name = name_among(product_properties(connection, schema), schema)
+        name = name_property(product_properties(connection, schema), schema)
         schema = replace(schema, name_property=name)
     schema = _oriented(schema, placement)
     if schema.own:
@@ -134,12 +134,12 @@ class _Listing:
             if for_first_edge:
                 for start, source in zip(starts.tolist(), sources, strict=False):
                     more[start] |= for_first_edge(source)
-            places, targets = pd.factorize(rows["target"])
+            indices, targets = pd.factorize(rows["target"])
             return {
                 "sources": [self.sources.by_id[source] for source in sources],
                 "targets": [self.targets.by_id[target] for target in targets.tolist()],
                 "starts": starts.tolist(),
-                "target": places.tolist(),
+                "target": indices.tolist(),
                 "score": rows["score"].tolist(),
                 "basis": rows["basis"].tolist(),
                 "more": more,

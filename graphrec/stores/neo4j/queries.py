@@ -45,7 +45,7 @@ _NAMES = re.compile(
 _DECLARATION = re.compile(r"[(\[](\w+):(Consumer|Product|PURCHASED|Graphrec)\b")
 
 
-def catalogue() -> dict[str, str]:
+def query_descriptions() -> dict[str, str]:
     """Each query for users, with the first line of its comment."""
     names = sorted(path.stem for path in FOLDER.glob("*.cypher"))
     return {name: source(name).partition("\n")[0].removeprefix("// ") for name in names}
@@ -62,26 +62,28 @@ def internal(name: str, schema: Schema | None = None, *, listing: str = "RECOMME
 
 
 def public_query(name: str, schema: Schema, min_weight: float | None = None) -> str:
-    if name not in (names := catalogue()):
+    if name not in (names := query_descriptions()):
         raise UsageError(f'there is no query "{name}". The queries are: {", ".join(names)}.')
-    return rewrite(source(name), schema, sift=schema.own, min_weight=min_weight)
+    return rewrite(source(name), schema, filter_events=schema.own, min_weight=min_weight)
 
 
 def rewrite(
     cypher: str,
     schema: Schema,
     *,
-    sift: bool = False,
+    filter_events: bool = False,
     min_weight: float | None = None,
     listing: str = "RECOMMENDED",
 ) -> str:
     """Put the schema's names for the default ones, in one pass, so that no name is read as Cypher.
 
     A property is renamed where its variable appears with a label or type somewhere in the query.
-    With `sift`, a hop over `PURCHASED` matches just the events that the export counts.
+    With `filter_events`, a hop over `PURCHASED` matches just the events that the export counts.
     """
-    rewriter = _Rewriter(schema, dict(_DECLARATION.findall(cypher)), sift, min_weight, listing)
-    if not (sift and schema.query):
+    rewriter = _Rewriter(
+        schema, dict(_DECLARATION.findall(cypher)), filter_events, min_weight, listing
+    )
+    if not (filter_events and schema.query):
         return _NAMES.sub(rewriter.rename, cypher)
     # Cypher 25 refuses nested calls in the WHERE of a WITH that aggregates.
     cypher = _WHERE_WITH_HOP.sub("WITH * WHERE", cypher)
@@ -106,7 +108,7 @@ class _Rewriter:
     schema: Schema
     kinds: dict[str, str]
     """Each variable's default label or type."""
-    sift: bool
+    filter_events: bool
     min_weight: float | None
     listing: str
     serial: Iterator[int] = field(default_factory=lambda: count(1))
@@ -118,12 +120,12 @@ class _Rewriter:
             return f":{self._name(label)} {{{self._key(label)}:"
         if match["variable"]:
             return self._property(match["variable"], match["property"])
-        if match["seen"] and self.sift:
+        if match["seen"] and self.filter_events:
             return f"NOT coalesce({self._property(match['seen'], 'weight')}, 1) {self._test()}"
         if match["edge"] is None:
             return match[0]
         relationship = self._name("PURCHASED")
-        if not self.sift:
+        if not self.filter_events:
             return f"[{match['edge']}:{relationship}{match['or_seen'] or ''}]"
         edge = self._edge(match)
         counts = relationship_counts(edge, self.schema, self._test(match["or_seen"]))
@@ -161,7 +163,7 @@ class _Rewriter:
         match self.kinds.get(variable), default:
             case (("Consumer" | "Product" as label), "id"):
                 return f"{variable}.{self._key(label)}"
-            case "Product", "name" if self.sift and not schema.name_property:
+            case "Product", "name" if self.filter_events and not schema.name_property:
                 found = (
                     f"MATCH (names:Graphrec) RETURN names.{quote(marker_property('name', schema))}"
                 )
@@ -170,17 +172,17 @@ class _Rewriter:
                 name = schema.name_property or default
             case "Graphrec", _:
                 name = marker_property(default.removesuffix("_Product"), schema)
-            case "PURCHASED", _ if self.sift and schema.query:
+            case "PURCHASED", _ if self.filter_events and schema.query:
                 pass  # The event is a map with the default names.
-            case "PURCHASED", "weights" | "times" | "orders" | "order" if self.sift:
+            case "PURCHASED", "weights" | "times" | "orders" | "order" if self.filter_events:
                 return "null"  # Each relationship is one event.
-            case "PURCHASED", "weight" if self.sift:
+            case "PURCHASED", "weight" if self.filter_events:
                 return weight_of(variable, schema)
             case "PURCHASED", "weight":
                 name = schema.weight_property
             case "PURCHASED", "time_ms" if schema.time_property:
                 return milliseconds(f"{variable}.{quote(schema.time_property)}")
-            case "PURCHASED", "time_ms" if self.sift:
+            case "PURCHASED", "time_ms" if self.filter_events:
                 return "toInteger(null)"  # The export reads no time that was not named.
         return f"{variable}.{_renamed(default, name)}"
 
