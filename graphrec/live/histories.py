@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphrec.graph import Graph
 from graphrec.graph.events import Kind
-from graphrec.graph.numbering import places
+from graphrec.graph.numbering import indices_in
 from graphrec.live.events import Entry, EventIndex, min_weight, now
 from graphrec.model import Model
 from graphrec.model.histories import History
@@ -22,7 +22,9 @@ class GraphEvents:
         self._graph, others = graph, graph.other_events
         everyone = np.arange(len(graph.consumers) + 1)
         self._starts = np.searchsorted(graph.event_consumer, everyone.astype(np.int32))
-        self._other_starts = np.searchsorted(places(graph.consumers, others["consumer"]), everyone)
+        self._other_starts = np.searchsorted(
+            indices_in(graph.consumers, others["consumer"]), everyone
+        )
         # A code of -1 picks the None at the end.
         self._products = graph.products.to_numpy(object)
         self._orders = graph.orders.array

@@ -15,7 +15,7 @@ from graphrec.algorithms.round_trip import Nbi
 from graphrec.graph import Graph
 from graphrec.graph.catalogue import attribute_type, from_values, to_values
 from graphrec.graph.events import Events, EventStatus, Kind, make_events
-from graphrec.graph.numbering import places
+from graphrec.graph.numbering import indices_in
 from graphrec.graph.timeline import Timeline
 from graphrec.model.archive import Arrays, File, read_archive, write_archive
 from graphrec.model.fitted import Fitted, Learned
@@ -207,7 +207,7 @@ def _is_sound(graph: Graph) -> bool:
         and 0 < graph.event_weight.min() <= graph.event_weight.max() < np.inf
         and graph.product_degrees.all()
         and all(ids.is_unique for ids in (graph.consumers, graph.products, graph.catalogue.index))
-        and (places(graph.consumers, others["consumer"]) >= 0).all()
+        and (indices_in(graph.consumers, others["consumer"]) >= 0).all()
         and others["product"].notna().all()
         and others["kind"].isin(list(Kind)).all()
     )

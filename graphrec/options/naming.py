@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-_SHORT_FLAGS = {"n": "-n", "output": "-o", "algorithm": "-a"}
+_SHORT_FLAGS = {"n": "-n", "output": "-o", "algorithm": "-a", "algorithms": "-a"}
 
 # Not a context variable, since worker threads must name options as the command does.
 _flags = False

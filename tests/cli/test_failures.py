@@ -43,7 +43,7 @@ def files():
         ("orders.csv --all --consumer ann", "either"),
         ("orders.csv --all -a leaky-capacitor -p leak=0 -p spread=1 -p iterations=500", "overflow"),
         ("orders.csv", "either"),
-        ("--all", "SOURCE"),
+        ("--all", "name a source"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(cli, words, cause):
