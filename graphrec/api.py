@@ -3,24 +3,24 @@
 import logging
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeAlias, Unpack
 
 import pandas as pd
 
 from graphrec.algorithms import AUTO
 from graphrec.algorithms.auto import diffusion_parameters
-from graphrec.errors import DataError, UsageError
+from graphrec.errors import UsageError
 from graphrec.graph import Graph
 from graphrec.graph.catalogue import require_overlap
-from graphrec.graph.ids import clean_id
+from graphrec.graph.options import apply_options
 from graphrec.model import Model, load_model
 from graphrec.options import option
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.options.reading import CATALOGUE_OPTIONS, GRAPH_OPTIONS, ReadOptions
 from graphrec.options.rules import RuleArguments, Rules
 from graphrec.rules import Filter, read_rules
-from graphrec.sql import is_sql
+from graphrec.sql import SQL_OPTIONS, is_sql
 from graphrec.training import fit
 
 SourceKind: TypeAlias = Literal["files", "sql", "model", "neo4j"]
@@ -29,7 +29,6 @@ MODEL_ENDING = ".graphrec"
 
 _READING = {field.name for field in fields(ReadOptions)}
 _NEO4J = {field.name for field in fields(Neo4jOptions)}
-_SQL = {"table", "query", "products_query"}
 _NAMES = {"files": "files", "sql": "a SQL database", "model": "a saved model", "neo4j": "Neo4j"}
 
 
@@ -144,7 +143,7 @@ def open_source(*sources: Any, products: Any = None, **options: Any) -> OpenedSo
     ('model', 48)
     """
     given = {name: value for name, value in options.items() if _is_set(value)}
-    if unknown := given.keys() - _READING - _NEO4J - _SQL:
+    if unknown := given.keys() - _READING - _NEO4J:
         valid = ", ".join(sorted(_READING | _NEO4J))
         raise UsageError(f'unknown option "{min(unknown)}". Choose from: {valid}.')
     kind = source_kind(sources, given.get("env_file"))
@@ -168,7 +167,7 @@ def open_source(*sources: Any, products: Any = None, **options: Any) -> OpenedSo
         if catalogue is not None:
             require_overlap(catalogue, model.graph.products)
             model = model.with_catalogue(catalogue)
-        return OpenedSource(kind, _adjusted(model.graph, reading), model)
+        return OpenedSource(kind, apply_options(model.graph, reading), model)
 
     from graphrec.stores import open_store
 
@@ -179,7 +178,7 @@ def open_source(*sources: Any, products: Any = None, **options: Any) -> OpenedSo
     if catalogue is not None:
         require_overlap(catalogue, graph.products)
         graph = graph.with_catalogue(catalogue)
-    return OpenedSource(kind, _adjusted(graph, reading), published_rules=rules)
+    return OpenedSource(kind, apply_options(graph, reading), published_rules=rules)
 
 
 def source_kind(sources: Sequence[Any], env_file: Any = None) -> SourceKind:
@@ -208,7 +207,7 @@ def _kind_of(source: Any) -> SourceKind:
 def _applicable(kind: SourceKind, *, has_catalogue: bool) -> set[str]:
     always = {"env_file", *GRAPH_OPTIONS, *(CATALOGUE_OPTIONS if has_catalogue else ())}
     if kind in ("files", "sql"):
-        return always | _READING | _SQL
+        return always | _READING.union(SQL_OPTIONS)
     return always | _NEO4J | {"min_weight"} if kind == "neo4j" else always
 
 
@@ -226,17 +225,3 @@ def _read_catalogue(products: Any, options: dict[str, Any]) -> pd.DataFrame | No
     from graphrec.reading import read_catalogue
 
     return read_catalogue(products, ReadOptions(**_among(options, CATALOGUE_OPTIONS)))
-
-
-def _adjusted(graph: Graph, options: ReadOptions) -> Graph:
-    """Apply `as_of` and `keep_product` to a graph that was built without them."""
-    kept = tuple(sorted({*graph.kept_products, *map(clean_id, options.keep_product)}))
-    if kept != graph.kept_products:
-        graph = replace(graph, kept_products=kept)
-    if (time := options.as_of_time) is None:
-        return graph
-    if not graph.has_times:
-        raise UsageError(f"{option('as_of')} needs events with times, and these have none.")
-    if graph.event_time.min() > time:
-        raise DataError(f"there are no purchases up to {option('as_of', options.as_of)}.")
-    return replace(graph.until(time), as_of=time, read_report=graph.read_report)

@@ -63,7 +63,7 @@ def make_events(
     kind: Any = Kind.PURCHASE,
     status: Any = EventStatus.COUNTED,
 ) -> Events:
-    """Build the table from columns of equal length, whose ids are already clean."""
+    """Build the table from columns of equal length, and leave the ids as they are."""
     size = len(consumer)
     return pd.DataFrame(
         {
@@ -84,6 +84,25 @@ def purchases(events: Events) -> NDArray[np.bool_]:
     """Which events add to an edge."""
     counted = events["status"].to_numpy() == EventStatus.COUNTED
     return np.asarray(counted & (events["kind"].to_numpy() == Kind.PURCHASE))
+
+
+def reaches(weight: Any, min_weight: float | None) -> Any:
+    """Whether a purchase of this weight adds to an edge. It takes a number or an array."""
+    return (weight > 0) & (weight >= (min_weight or 0))
+
+
+def apply_min_weight(events: Events, min_weight: float | None) -> Events:
+    """Mark each purchase as counted or seen. Without a minimum, those that are seen stay so."""
+    status = events["status"].to_numpy()
+    judged = EventStatus.COUNTED if min_weight is None else EventStatus.SEEN
+    rows = (events["kind"].to_numpy() == Kind.PURCHASE) & (status <= judged)
+    counted = reaches(events["weight"].to_numpy(), min_weight)
+    verdict = np.where(counted, EventStatus.COUNTED, EventStatus.SEEN)
+    return events.assign(status=np.where(rows, verdict, status).astype(np.int8))
+
+
+def without_consumers(events: Events, consumers: Sequence[str]) -> Events:
+    return events[~events["consumer"].isin(consumers)] if consumers else events
 
 
 def concat_events(tables: Sequence[Events]) -> Events:

@@ -82,11 +82,9 @@ class Graph:
         read_report: Mapping[str, Any] | None = None,
         revision: str | None = None,
     ) -> Self:
-        """Build the graph of merged events, less any after `as_of`. Their order does not matter."""
+        """Build the graph of merged events. Their order does not matter."""
         time = _milliseconds(events)
         lasting = (events["status"] <= EventStatus.SEEN).to_numpy()
-        if as_of is not None:
-            lasting = lasting & (time <= as_of)
         bought = lasting & purchases(events)
         if not bought.any():
             raise DataError("there are no purchases to build a graph from.")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from graphrec.graph.events import Events, EventStatus
 from graphrec.options.reading import ReadOptions
+from graphrec.reading.applicability import FOR_ANY_EVENTS
 
 _CHUNK = 100_000
 
@@ -40,8 +41,18 @@ class Batch:
     """The options with the chosen columns and date format filled in, for a store to remember."""
     read_report: dict[str, Any]
     """`rows_read`, `rows_skipped`, the reasons and the columns chosen, as JSON values."""
+    usable_options: frozenset[str]
+    """The options that can have an effect on this input."""
     aliases: Mapping[str, Aliases] = field(default_factory=dict)
     """By role, what other inputs of the same call need to know a guest or a product again."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StoredNetwork(Batch):
+    """A network of the in-memory store, with its catalogue and its `keep_product` ids."""
+
+    catalogue: pd.DataFrame
+    kept_products: tuple[str, ...]
 
 
 def make_batch(
@@ -65,6 +76,7 @@ def make_batch(
         fingerprint=fingerprint,
         settled=settled,
         read_report=read_report,
+        usable_options=FOR_ANY_EVENTS.union(["target_kind"] if events["kind"].any() else []),
     )
 
 

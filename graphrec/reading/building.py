@@ -1,30 +1,30 @@
-"""From inputs to a `Graph`."""
+"""From inputs to merged events and a `Graph`. Stores load through the same steps."""
 
-import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from graphrec.errors import DataError, UsageError
 from graphrec.graph import Graph
-from graphrec.graph.catalogue import merge_catalogues, require_overlap
-from graphrec.graph.events import Events, Kind, purchases
-from graphrec.graph.ids import clean_id
-from graphrec.graph.merging import first_copies
-from graphrec.options import option
+from graphrec.graph.catalogue import AttributeType, Catalogue, merge_catalogues, require_overlap
+from graphrec.graph.events import Events, Kind, concat_events, purchases, without_consumers
+from graphrec.graph.merging import first_copies, merge_all
+from graphrec.graph.options import apply_options, require_times
 from graphrec.options.reading import ReadOptions
-from graphrec.output import listed
-from graphrec.reading.batch import Batch
+from graphrec.reading.applicability import refuse_unused
+from graphrec.reading.batch import Batch, StoredNetwork
 from graphrec.reading.catalogue import load_catalogue
 from graphrec.reading.formats.sql import bind_sql
 from graphrec.reading.inputs import Source, describe_skipped, read_batches
-from graphrec.reading.journal import merge_batches
+from graphrec.reading.journal import JournalBatch
 from graphrec.reading.meaning.kinds import kind_of, no_purchases
 
-_log = logging.getLogger("graphrec")
+PURCHASE_OPTIONS = "min_weight", "target_kind"
+"""The options that decide which events are purchases."""
 
 
 def read(*sources: Source, products: Source = None, **options: Any) -> Graph:
@@ -55,92 +55,143 @@ def read(*sources: Source, products: Source = None, **options: Any) -> Graph:
     >>> graphrec.read(csr_array([[2, 0, 1], [0, 0, 1]])).products.tolist()
     ['0', '2']
     """
-    if len(sources) == 1 and isinstance(sources[0], list | tuple):
-        sources = tuple(sources[0])
-    inputs, products, options = bind_sql(sources, products, options)
-    return read_graph(inputs, ReadOptions.from_keywords(options), products)
-
-
-def read_graph(sources: Sequence[Source], options: ReadOptions, products: Source = None) -> Graph:
-    """`read`, for callers that hold the options as one object."""
-    if not sources:
+    inputs, products, given = bind_inputs(sources, products, options)
+    if not inputs:
         raise UsageError("there is nothing to read. Name a file, a frame or a NetworkX graph.")
-    batches = read_batches(sources, options)
-    report = _read_report(batches)
-    # Live events are read as these were.
-    if options.min_weight is not None:
-        report["min_weight"] = options.min_weight
-    if options.target_kind:
-        report["target_kind"] = list(options.target_kind)
-    batches = first_copies(batches)
-    events = merge_batches(batches, options)
-    if not purchases(events).any():
-        label = batches[0].label if len(batches) == 1 else "the input"
+    return Inputs.of(read_batches(inputs, given), products, given, given.given()).graph()
+
+
+def read_like(source: Source, options: ReadOptions) -> Graph:
+    """Read with options that were chosen for other inputs, of which only some may apply."""
+    inputs, _, _ = bind_inputs([source], None, {})
+    return Inputs.of(read_batches(inputs, options), None, options, {}).graph()
+
+
+def bind_inputs(
+    sources: Sequence[Source], products: Source, keywords: Mapping[str, Any]
+) -> tuple[list[Source], Source, ReadOptions]:
+    """The arguments of `read` or `Store.load`, checked and with SQL addresses bound to queries."""
+    if len(sources) == 1 and isinstance(sources[0], list | tuple):
+        sources = sources[0]
+    inputs, products, keywords = bind_sql(sources, products, keywords)
+    return inputs, products, ReadOptions.from_keywords(keywords)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Inputs:
+    """All that one call of `read` or `Store.load` brings, checked and not yet merged."""
+
+    batches: Sequence[Batch]
+    """Without repeated inputs."""
+    catalogue: Catalogue | None
+    catalogue_is_separate: bool
+    """False if a saved network brought it, whose ids cannot differ from those of its events."""
+    options: ReadOptions
+    read_report: dict[str, Any]
+
+    @staticmethod
+    def of(
+        batches: Sequence[Batch],
+        products: Source,
+        options: ReadOptions,
+        must_apply: Mapping[str, Any],
+        types: Mapping[str, AttributeType] | None = None,
+    ) -> "Inputs":
+        """Add the catalogue, and refuse any option in `must_apply` that no input can use."""
+        report, usable = _read_report(batches, options), [each.usable_options for each in batches]
+        networks = [batch for batch in batches if isinstance(batch, StoredNetwork)]
+        catalogue = next((each.catalogue for each in networks[::-1] if len(each.catalogue)), None)
+        if products is not None:
+            catalogue, encodings, for_catalogue = load_catalogue(
+                products, batches[0].settled if batches else options, types
+            )
+            usable.append(for_catalogue)
+            if encodings:
+                report["encoding"] = report.get("encoding", {}) | encodings
+        refuse_unused(must_apply, set[str]().union(*usable))
+        if options.as_of:
+            require_times(concat_events([batch.events for batch in batches]), options)
+        kept = chain(options.keep_product, *(each.kept_products for each in networks))
+        return Inputs(
+            batches=first_copies(batches),
+            catalogue=catalogue,
+            catalogue_is_separate=products is not None,
+            options=replace(options, keep_product=tuple(dict.fromkeys(kept))),
+            read_report=report,
+        )
+
+    def graph(self) -> Graph:
+        events = merge_batches(self.batches, self.options)
+        self.require_purchases(events)
+        catalogue = pd.DataFrame() if self.catalogue is None else self.catalogue
+        names = latest_names(self.batches)
+        if len(self.batches) > 1:
+            # A name alone would keep a product whose every order is gone.
+            names = names[names.index.isin(pd.Index(events["product"].unique(), dtype="str"))]
+        graph = Graph.from_events(
+            events,
+            catalogue=merge_catalogues(names.to_frame("name"), catalogue)
+            if len(names)
+            else catalogue,
+            read_report=self.read_report,
+        )
+        self.check_catalogue(graph.products)
+        return apply_options(graph, self.options)
+
+    def require_purchases(self, events: Events) -> None:
+        if purchases(events).any():
+            return
+        report, targets = self.read_report, self.options.target_kind
+        label = self.batches[0].label if len(self.batches) == 1 else "the input"
         types = report.get("event_types", {})
-        if types and Kind.PURCHASE not in (kind_of(word, options.target_kind) for word in types):
-            raise no_purchases(label, types, options)
+        if types and Kind.PURCHASE not in (kind_of(word, targets) for word in types):
+            raise no_purchases(label, types, self.options)
         raise DataError(
             f"{label} has no events: {report['rows_read']:,} rows read, "
             f"{report['rows_skipped']:,} skipped{describe_skipped(report)}."
         )
-    _check_options(events, report, options)
-    if products is None:
-        if options.attribute:
-            raise UsageError(f"{option('attribute')} names a column of {option('products')}.")
-        # A network that the in-memory store wrote brings its own.
-        brought = (getattr(batch, "catalogue", pd.DataFrame()) for batch in reversed(batches))
-        catalogue = next((table for table in brought if not table.empty), pd.DataFrame())
-    else:
-        catalogue, encodings = load_catalogue(products, batches[0].settled)
-        if encodings:
-            report["encoding"] = report.get("encoding", {}) | encodings
-    graph = Graph.from_events(
-        events,
-        catalogue=_add_names(catalogue, batches, events, options.as_of_time),
-        kept_products=map(clean_id, options.keep_product),
-        as_of=options.as_of_time,
-        read_report=report,
+
+    def check_catalogue(self, products: "pd.Index[str]") -> None:
+        if self.catalogue is not None and self.catalogue_is_separate:
+            require_overlap(self.catalogue, products)
+
+
+def merge_batches(
+    batches: Sequence[Batch],
+    options: ReadOptions,
+    known: Sequence[Events] = (),
+    erased: Sequence[str] = (),
+) -> Events:
+    """Merge inputs in turn into the `known` events, leaving out `erased` consumers.
+
+    A journal counts as the oldest input, so that an export can cancel its orders.
+    """
+    journals = [batch for batch in batches if isinstance(batch, JournalBatch)]
+    gone = [*erased]
+    for journal, batch in product(journals, batches):
+        gone += journal.erased_among(batch.events["consumer"].cat.categories)
+    others = [without_consumers(each.events, gone) for each in batches if each not in journals]
+    events = merge_all(
+        [*known, *others], missing_lines=options.missing_lines, on_overlap=options.on_overlap
     )
-    if products is not None:
-        require_overlap(catalogue, graph.products)
-    if unknown := [each for each in graph.kept_products if each not in graph.all_products]:
-        _log.warning("%s: there is no product %s.", option("keep_product"), listed(unknown))
-    return graph
+    if not journals:
+        return events
+    # The other inputs were not ambiguous among themselves, and a journal may hold part of an order.
+    return merge_all(
+        [*known, *(without_consumers(journal.events, gone) for journal in journals), *others],
+        missing_lines=options.missing_lines or "keep",
+        on_overlap=options.on_overlap or "add",
+        partial=range(len(known), len(known) + len(journals)),
+    )
 
 
-def _check_options(events: Events, report: Mapping[str, Any], options: ReadOptions) -> None:
-    """Refuse the options that these events give no meaning to."""
-    if options.target_kind and "event_types" not in report and not events["kind"].any():
-        raise UsageError(
-            f"{option('target_kind')} needs a column of event types. "
-            f"Name it with {option('kind_column')}."
-        )
-    if options.as_of_time is not None:
-        times = events["time"][purchases(events)]
-        if times.isna().all():
-            raise UsageError(f"{option('as_of')} needs events with times, and these have none.")
-        if (times > np.datetime64(options.as_of_time, "ms")).all():
-            raise DataError(f"there are no purchases up to {option('as_of', options.as_of)}.")
+def latest_names(batches: Iterable[Batch]) -> "pd.Series[str]":
+    """Each product's name in the last input that gives one."""
+    names: pd.Series[str] = pd.concat([pd.Series(dtype="str"), *(each.names for each in batches)])
+    return names[~names.index.duplicated(keep="last")].astype("str")
 
 
-def _add_names(
-    catalogue: pd.DataFrame, batches: Sequence[Batch], events: Events, as_of: int | None
-) -> pd.DataFrame:
-    """A later input's name replaces an earlier one's, and the catalogue's replaces them all."""
-    names = pd.concat([batch.names for batch in batches])
-    if len(names) and (len(batches) > 1 or as_of is not None):
-        # A name alone would keep a product whose every order is gone.
-        later = events["time"] > np.datetime64("NaT" if as_of is None else as_of, "ms")
-        names = names[
-            names.index.intersection(pd.Index(events["product"][~later].unique(), dtype="str"))
-        ]
-    if names.empty:
-        return catalogue
-    names = names[~names.index.duplicated(keep="last")].astype("str")
-    return merge_catalogues(names.to_frame("name"), catalogue)
-
-
-def _read_report(batches: Sequence[Batch]) -> dict[str, Any]:
+def _read_report(batches: Sequence[Batch], options: ReadOptions) -> dict[str, Any]:
     reports = [batch.read_report for batch in batches]
     skipped: Counter[str] = Counter()
     types: Counter[str] = Counter()
@@ -153,8 +204,10 @@ def _read_report(batches: Sequence[Batch]) -> dict[str, Any]:
         "rows_skipped": sum(report["rows_skipped"] for report in reports),
         "skipped": dict(skipped),
         "empty_weights": sum(report.get("empty_weights", 0) for report in reports),
-        "columns": reports[0].get("columns", {}),
+        "columns": reports[0].get("columns", {}) if reports else {},
         **({"encoding": encodings} if encodings else {}),
         **({"event_types": dict(types)} if types else {}),
         **{key: report[key] for report in reports for key in report.keys() & {"journal"}},
+        # Live events are read as these were.
+        **{name: value for name, value in options.given().items() if name in PURCHASE_OPTIONS},
     }

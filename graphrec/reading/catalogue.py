@@ -4,17 +4,18 @@ import logging
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graphrec.errors import DataError
-from graphrec.graph.catalogue import Catalogue
+from graphrec.graph.catalogue import AttributeType, Catalogue
 from graphrec.graph.ids import is_email
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
 from graphrec.output import listed, printable, quoted
+from graphrec.reading.applicability import FOR_ANY_CATALOGUE, refuse_unused
 from graphrec.reading.formats import blaming_encoding, open_table
 from graphrec.reading.formats.text import UTF_8
 from graphrec.reading.meaning.attributes import read_attributes
@@ -47,17 +48,31 @@ _MOVIELENS_HEADERS = {
 }
 
 
+class LoadedCatalogue(NamedTuple):
+    table: Catalogue
+    encodings: dict[str, str]
+    """Of a text file, by its name."""
+    usable_options: frozenset[str]
+
+
 def read_catalogue(source: Any, options: ReadOptions | None = None) -> Catalogue:
     """Read products' names and attributes, indexed by product id.
 
     A product on several rows, as in a file of orders, takes the commonest value of each column.
-    `options` are those of the events, whose product column is the key here too if it is present.
     """
-    return load_catalogue(source, options or ReadOptions())[0]
+    options = options or ReadOptions()
+    loaded = load_catalogue(source, options)
+    refuse_unused(options.given(), loaded.usable_options)
+    return loaded.table
 
 
-def load_catalogue(source: Any, options: ReadOptions) -> tuple[Catalogue, dict[str, str]]:
-    """The catalogue and, if it is a text file, its encoding by its name."""
+def load_catalogue(
+    source: Any, options: ReadOptions, types: Mapping[str, AttributeType] | None = None
+) -> LoadedCatalogue:
+    """`options` are those of the events, whose product column is the key here too if present.
+
+    `types` are those that attributes already have, which a few rows may be too few to show.
+    """
     roles = Roles(
         tiers=CATALOGUE_TIERS,
         required=("product",),
@@ -100,7 +115,16 @@ def load_catalogue(source: Any, options: ReadOptions) -> tuple[Catalogue, dict[s
     if products.isna().all():
         raise DataError(f"{table.label} lists no products.")
     encodings = {table.label: table.encoding} if table.encoding else {}
-    return read_attributes(cells, columns, products, options), encodings
+    conditional = {
+        "products_sheet": "sheet" in table.format_options,
+        "encoding": "encoding" in table.format_options,
+        "layout": options.layout == "movielens",
+    }
+    return LoadedCatalogue(
+        read_attributes(cells, columns, products, options, types or {}),
+        encodings,
+        FOR_ANY_CATALOGUE.union(filter(conditional.get, conditional)),
+    )
 
 
 def _is_about_orders(table: Table, options: ReadOptions) -> bool:

@@ -12,8 +12,12 @@ import numpy as np
 import pandas as pd
 
 from graphrec.errors import DataError
-from graphrec.graph.events import Events, EventStatus, Kind, concat_events, make_events
-from graphrec.graph.merging import merge_all
+from graphrec.graph.events import (
+    Events,
+    apply_min_weight,
+    concat_events,
+    make_events,
+)
 from graphrec.options.reading import ReadOptions
 from graphrec.reading.batch import Batch, make_batch
 
@@ -64,39 +68,14 @@ def read_journal(path: Path, options: ReadOptions) -> JournalBatch:
     return JournalBatch(**vars(batch), salt=salt, erased=digests)
 
 
-def merge_batches(batches: Sequence[Batch], options: ReadOptions) -> Events:
-    """Merge inputs in turn. A journal counts as the oldest, so an export can cancel its orders."""
-    journals = [batch for batch in batches if isinstance(batch, JournalBatch)]
-    others = [batch.events for batch in batches if batch not in journals]
-    events = merge_all(others, missing_lines=options.missing_lines, on_overlap=options.on_overlap)
-    if not journals:
-        return events
-    # The other inputs left no doubt among themselves, and a journal may hold part of an order.
-    events = merge_all(
-        [*(journal.events for journal in journals), *others],
-        missing_lines=options.missing_lines or "keep",
-        on_overlap=options.on_overlap or "add",
-    )
-    consumers = events["consumer"].cat.categories
-    erased = [id_ for journal in journals for id_ in journal.erased_among(consumers)]
-    return events[~events["consumer"].isin(erased)].reset_index(drop=True)
-
-
 def events_of(rows: Sequence[Sequence[Any]], min_weight: float | None = None) -> Events:
     """The table of rows of consumer, product, kind, milliseconds, order and weight."""
     if not rows:
         return make_events([], [])
     consumer, product, kind, time, order, weight = zip(*rows, strict=True)
-    seen = (np.array(kind) == Kind.PURCHASE) & (np.array(weight) < (min_weight or 0))
-    return make_events(
-        consumer,
-        product,
-        weight=weight,
-        time=np.array(time, "datetime64[ms]"),
-        order=order,
-        kind=kind,
-        status=np.where(seen, EventStatus.SEEN, EventStatus.COUNTED),
-    )
+    times = np.array(time, "datetime64[ms]")
+    events = make_events(consumer, product, weight=weight, time=times, order=order, kind=kind)
+    return apply_min_weight(events, min_weight)
 
 
 def digest(consumer: str, salt: bytes) -> bytes:

@@ -12,6 +12,7 @@ from graphrec.errors import DataError
 from graphrec.graph.network.nodes import CONSUMER, FORMAT, PRODUCT, Network
 from graphrec.options.reading import NO_COLUMN, ReadOptions
 from graphrec.output import quoted
+from graphrec.reading.applicability import FOR_ID_COLUMNS
 from graphrec.reading.batch import Batch
 from graphrec.reading.formats import as_path, files
 from graphrec.reading.formats.frames import frame_table
@@ -108,4 +109,5 @@ def _read_foreign(label: str, tables: NetworkTables, options: ReadOptions) -> Ba
         elif named and named != NO_COLUMN:
             raise DataError(f"{label} has no attribute {quoted(named)} for the {role}.")
     unnamed: dict[str, Any] = {f"{role}_column": None for role in ("name", *_EDGE_ROLES)}
-    return replace(read_columns(label, columns, replace(options, **unnamed)), settled=options)
+    batch = read_columns(label, columns, replace(options, **unnamed))
+    return replace(batch, settled=options, usable_options=batch.usable_options - FOR_ID_COLUMNS)

@@ -3,27 +3,27 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from graphrec.graph.catalogue import Catalogue
-from graphrec.graph.events import Events, EventStatus, Kind, concat_events, purchases
+from graphrec.graph.events import (
+    Events,
+    EventStatus,
+    Kind,
+    apply_min_weight,
+    concat_events,
+    purchases,
+)
 from graphrec.graph.network.edges import edge_rows, other_events
-from graphrec.graph.network.nodes import CONSUMER, PRODUCT, Attributes, by_id
+from graphrec.graph.network.nodes import CONSUMER, KEPT_PRODUCTS, PRODUCT, Attributes, by_id
 from graphrec.graph.network.products import LISTED, NAMED, catalogue_of
 from graphrec.graph.network.rows import events_of_pairs
 from graphrec.options.reading import ReadOptions
-from graphrec.reading.batch import Batch, make_batch
+from graphrec.reading.batch import Batch, StoredNetwork, make_batch
 from graphrec.reading.graphml import NetworkTables
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class StoredNetwork(Batch):
-    """A network of the in-memory store, which brings its catalogue along."""
-
-    catalogue: pd.DataFrame
 
 
 def read_saved_network(label: str, tables: NetworkTables, options: ReadOptions) -> Batch:
@@ -52,7 +52,8 @@ def read_saved_network(label: str, tables: NetworkTables, options: ReadOptions) 
     # An event that came from a file keeps that file's mark, so the file is known when it returns.
     sources = events["source"].astype("str").fillna(batch.events["source"].astype("str"))
     batch = replace(batch, events=events.assign(source=sources.astype("category")))
-    return StoredNetwork(**vars(batch), catalogue=catalogue)
+    kept = tuple(map(str, json.loads(tables.attributes.get(KEPT_PRODUCTS, "[]"))))
+    return StoredNetwork(**vars(batch), catalogue=catalogue, kept_products=kept)
 
 
 def _exact(node: object, attributes: Attributes) -> Attributes:
@@ -88,8 +89,8 @@ def _weighed(events: Events, min_weight: float | None) -> Events:
     weight, status, bought = events["weight"].to_numpy(), events["status"], purchases(events)
     if not np.isfinite(weight[bought]).all():
         raise ValueError("a weight is no number")
-    status = status.mask(bought & (weight < (min_weight or 0)), EventStatus.SEEN)
-    return events.assign(status=status.mask(bought & (weight <= 0), EventStatus.VOID))
+    events = events.assign(status=status.mask(bought & (weight <= 0), EventStatus.VOID))
+    return apply_min_weight(events, min_weight)
 
 
 def _describe(

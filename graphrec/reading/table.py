@@ -197,6 +197,7 @@ class EventColumns:
     statuses: list[Column]
     """Those that may mark a cancellation."""
     time_of_day: Column | None
+    format_options: frozenset[str]
 
 
 @dataclass(kw_only=True)
@@ -207,6 +208,8 @@ class Table(ABC):
     header: list[str]
     encoding: str | None = None
     """That of a text file."""
+    format_options: frozenset[str] = frozenset()
+    """The options that this format uses and others may not, such as `sheet`."""
     line_items: str | None = None
     """The key of the nested line items, which have each become a row."""
 

@@ -219,3 +219,8 @@ TOTAL = re.compile(
     r"(?i)(grand |sub-?)?totals?:?|sum:?|(gesamt)?summe:?|gesamt:?|totale:?|totaal:?"
 )
 """What a spreadsheet's closing row is labelled with."""
+
+
+def is_prose(name: str) -> bool:
+    """Whether a column of this name holds running text, in which `|` separates nothing."""
+    return bool(re.search("name|title|description|body|html|text|note|url|src", plain(name)))

@@ -103,8 +103,7 @@ def _encode(graph: Graph, name: str) -> Attribute:
     column = graph.catalogue[name]
     kind = attribute_type(column)
     cells = _arrow(column.astype("str") if kind == "text" else column)
-    # Model files and stores from before attributes had types hold a list as a|b.
-    if kind == "text" and name != "name" and pc.any(pc.match_substring(cells, "|")).as_py():
+    if kind == "text" and _holds_lists(name, cells):
         kind, cells = "list", pc.split_pattern_regex(cells, r"\s*\|\s*")
     products = places_in(graph).of_rows(column.index)
     if kind == "list":
@@ -115,6 +114,15 @@ def _encode(graph: Graph, name: str) -> Attribute:
     encoded = cells.drop_null().dictionary_encode()
     codes = encoded.indices.to_numpy()
     return Attribute(name, kind, encoded.dictionary, products, codes, len(graph.all_products))
+
+
+def _holds_lists(name: str, texts: Any) -> bool:
+    """Format 1, and a graph of the user's own, hold a list as the text `a|b`."""
+    if not pc.any(pc.match_substring(texts, "|")).as_py():
+        return False
+    from graphrec.reading.vocabulary import is_prose
+
+    return not is_prose(name)
 
 
 def _arrow(values: Any) -> Any:

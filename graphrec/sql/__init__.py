@@ -19,6 +19,9 @@ DIALECTS = {
 }
 """By the scheme of a URL."""
 
+SQL_OPTIONS = ("table", "query", "products_query", "env_file")
+"""The options that say how to reach a database, and what to read from it."""
+
 JOURNAL_ID = 0x47524543
 """The `application_id` that marks a SQLite file as the journal of a live recommender."""
 

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from graphrec.graph.catalogue import attribute_type
-from graphrec.graph.events import Events, EventStatus, Kind
+from graphrec.graph.events import Events, apply_min_weight, without_consumers
 from graphrec.graph.merging import merge_all
 from graphrec.stores.attributes import ProductChanges, from_json, typed_column
-from graphrec.stores.load_request import without_consumers
 from graphrec.stores.state import State, now
 
 
@@ -21,8 +19,7 @@ class Addition:
     def merged_with(self, known: Events, state: State) -> Events:
         events = self.events
         events = without_consumers(events, state.forgotten_among(events["consumer"].cat.categories))
-        if (min_weight := state.reading.get("min_weight")) is not None:
-            events = weighed(events, min_weight)
+        events = apply_min_weight(events, state.reading.get("min_weight"))
         return merge_all([known, events], missing_lines="keep", on_overlap="add")
 
     def typed_changes(self, state: State) -> ProductChanges:
@@ -38,11 +35,3 @@ class Addition:
                 column = typed_column([cells[name]], pd.Index([name]))
                 state.add_attributes({name: attribute_type(column)})
         state.added_at = now()
-
-
-def weighed(events: Events, min_weight: float) -> Events:
-    """Count the purchases that reach a minimum weight, and mark the others as seen."""
-    weight, status = events["weight"].to_numpy(), events["status"].to_numpy()
-    sales = (events["kind"] == Kind.PURCHASE) & (weight > 0) & (status <= EventStatus.SEEN)
-    judged = np.where(weight >= min_weight, EventStatus.COUNTED, EventStatus.SEEN)
-    return events.assign(status=np.where(sales, judged, status).astype(np.int8))

@@ -16,6 +16,7 @@ from graphrec.graph.network.nodes import (
     consumer_node,
     empty_network,
     product_node,
+    put_kept_products,
 )
 from graphrec.graph.network.products import get_catalogue, prune_products, put_catalogue, put_names
 from graphrec.stores.attributes import ProductChanges, python_values, typed_column
@@ -91,6 +92,10 @@ class BipartiteGraph:
             changed
             | put_names(self.network, dict(zip(names.index.tolist(), names.tolist(), strict=True)))
         )
+
+    def keep_products(self, products: Iterable[str]) -> None:
+        self._snapshot = None
+        put_kept_products(self.network, products)
 
     def change_products(self, changes: ProductChanges) -> int:
         """Set single attributes, and return how many products changed."""

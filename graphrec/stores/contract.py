@@ -10,13 +10,13 @@ from typing import Any, Self, TypeAlias
 from graphrec.errors import StoreError, UsageError
 from graphrec.graph import Graph
 from graphrec.graph.catalogue import Catalogue
-from graphrec.graph.events import Events, purchases
-from graphrec.graph.ids import clean_id
+from graphrec.graph.events import Events, apply_min_weight, purchases
 from graphrec.options.reading import ReadOptions
 from graphrec.options.values import texts
 from graphrec.output import quoted
-from graphrec.reading import Source, bind_sql
-from graphrec.stores.addition import Addition, weighed
+from graphrec.reading import Source
+from graphrec.reading.building import PURCHASE_OPTIONS, bind_inputs
+from graphrec.stores.addition import Addition
 from graphrec.stores.attributes import ProductChanges
 from graphrec.stores.load_request import LoadRequest
 from graphrec.stores.publishing import Publisher, as_ids
@@ -24,8 +24,6 @@ from graphrec.stores.state import State
 from graphrec.stores.status import Status, read_max_age
 
 log = logging.getLogger("graphrec")
-
-_PURCHASE_OPTIONS = {"min_weight", "target_kind"}
 
 Confirm: TypeAlias = Callable[[str], bool]
 """Is told what a load is about to remove or give up, and answers whether it may."""
@@ -87,15 +85,13 @@ class Store(Publisher):
         >>> bool(store.load("examples/orders.csv"))
         False
         """
-        if len(sources) == 1 and isinstance(sources[0], list | tuple):
-            sources = tuple(sources[0])
-        inputs, products, reading = bind_sql(sources, products, options)
-        if not sources and (replace or products is None):
+        inputs, products, given = bind_inputs(sources, products, options)
+        if not inputs and (replace or products is None):
             raise UsageError("there is nothing to load. Name a file of events.")
         self._exported.clear()
-        given = ReadOptions.from_keywords(reading)
-        remembered = {} if replace else self._state().reading
-        return self._load(LoadRequest.read(inputs, products, given, remembered), replace, confirm)
+        state = State() if replace else self._state()
+        request = LoadRequest.read(inputs, products, given, state, partial_catalogue=False)
+        return self._load(request, replace, confirm)
 
     def add(self, events: Events, products: ProductChanges | None = None) -> Changes:
         """Merge a small batch of live events and product changes, in one transaction.
@@ -236,10 +232,10 @@ def stored_graph(
     events: Events, catalogue: Catalogue, state: State, min_weight: float | None
 ) -> Graph:
     """The graph of a store's events. Seen ones keep their weight, so any minimum can be applied."""
-    report = {key: state.reading[key] for key in state.reading.keys() & _PURCHASE_OPTIONS}
+    report = {key: state.reading[key] for key in PURCHASE_OPTIONS if key in state.reading}
     if min_weight is not None:
         report["min_weight"] = ReadOptions(min_weight=min_weight).min_weight
-        events = weighed(events, report["min_weight"])
+        events = apply_min_weight(events, report["min_weight"])
     if not purchases(events).any():
         raise StoreError(
             "the store holds no graph yet. Load some events into it."
@@ -249,7 +245,7 @@ def stored_graph(
     return Graph.from_events(
         events,
         catalogue=catalogue,
-        kept_products=map(clean_id, state.reading.get("keep_product", ())),
+        kept_products=state.kept_products,
         read_report=report,
         revision=state.revision_name,
     )

@@ -5,21 +5,20 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from graphrec.errors import DataError, UsageError
-from graphrec.graph.catalogue import Catalogue, attribute_type, require_overlap
-from graphrec.graph.events import Events, concat_events, purchases
-from graphrec.graph.merging import first_copies, merge_all
+from graphrec.graph.catalogue import attribute_type
+from graphrec.graph.events import Events, concat_events
+from graphrec.graph.options import require_purchases_by_as_of, split_at_as_of
 from graphrec.options import option
 from graphrec.options.reading import ROLES, ReadOptions
-from graphrec.reading import Batch, Source, read_batch, read_batches, read_catalogue
-from graphrec.reading.journal import JournalBatch
+from graphrec.reading import Batch, Source, read_batch, read_batches
+from graphrec.reading.building import PURCHASE_OPTIONS, Inputs, latest_names, merge_batches
 from graphrec.reading.roles import UnrecognisedHeaderError
 from graphrec.stores.state import State, now
 
@@ -33,12 +32,10 @@ _FOR_ONE_LOAD = {"skip_bad_rows", "as_of"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class LoadRequest:
-    batches: Sequence[Batch]
+class LoadRequest(Inputs):
     logs: Sequence[Batch]
     """Those of the batches that are event logs with columns of their own."""
-    catalogue: Catalogue | None
-    options: ReadOptions
+    partial_catalogue: bool
     loaded: frozenset[str] = field(default_factory=frozenset)
     """The digests of what the store has loaded before, which must not undo later corrections."""
 
@@ -48,9 +45,12 @@ class LoadRequest:
         sources: Sequence[Source],
         products: Source,
         given: ReadOptions,
-        remembered: Mapping[str, Any],
+        state: State,
+        *,
+        partial_catalogue: bool,
     ) -> Self:
-        chosen = _chosen(given)
+        remembered = state.reading
+        chosen = given.given()
         keywords = _overlay(remembered, chosen)
         options = ReadOptions.from_keywords(keywords)
         try:
@@ -62,13 +62,11 @@ class LoadRequest:
             raise DataError(
                 f"{error} These options hold from an earlier load: {', '.join(kept)}."
             ) from None
-        catalogue: Catalogue | None
-        if products is not None:
-            catalogue = read_catalogue(products, batches[0].settled if batches else options)
-        else:
-            brought = [getattr(batch, "catalogue", pd.DataFrame()) for batch in batches]
-            catalogue = next((table for table in reversed(brought) if len(table)), None)
-        return cls(batches=first_copies(batches), logs=logs, catalogue=catalogue, options=options)
+        # A nightly job may repeat the options of its first load, whatever today's inputs are.
+        new = {name: value for name, value in chosen.items() if value != remembered.get(name)}
+        types = state.attribute_types if partial_catalogue else None
+        inputs = Inputs.of(batches, products, options, new, types)
+        return cls(**vars(inputs), logs=logs, partial_catalogue=partial_catalogue)
 
     def after(self, state: State) -> Self:
         """The same request, less the inputs that the store has loaded before."""
@@ -84,20 +82,16 @@ class LoadRequest:
 
     @cached_property
     def new_batches(self) -> list[Batch]:
-        """A journal counts as the oldest input, as it does for `read`."""
-        new = (batch for batch in self.batches if self._events_digest(batch) not in self.loaded)
-        return sorted(new, key=lambda batch: not isinstance(batch, JournalBatch))
+        return [batch for batch in self.batches if self._events_digest(batch) not in self.loaded]
 
     @cached_property
     def events(self) -> Events:
         """The rows of all new inputs, unmerged."""
-        return concat_events(self._tables)
+        return concat_events([batch.events for batch in self.new_batches])
 
     @cached_property
     def names(self) -> "pd.Series[str]":
-        new = (batch for batch in self.batches if self._names_digest(batch) not in self.loaded)
-        names: pd.Series[str] = pd.concat([pd.Series(dtype="str"), *(each.names for each in new)])
-        return names[~names.index.duplicated(keep="last")]
+        return latest_names(b for b in self.batches if self._names_digest(b) not in self.loaded)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -107,27 +101,22 @@ class LoadRequest:
 
     def merged_with(self, known: Events, state: State) -> Events:
         """The events that hold after this load."""
-        journals = [batch for batch in self.new_batches if isinstance(batch, JournalBatch)]
-        consumers = self.events["consumer"].cat.categories
-        erased = state.forgotten_among(consumers)
-        erased += [consumer for journal in journals for consumer in journal.erased_among(consumers)]
-        return merge_all(
-            [known, *(without_consumers(table, erased) for table in self._tables)],
-            missing_lines=self.options.missing_lines,
-            on_overlap=self.options.on_overlap,
-            partial=range(1, len(journals) + 1),
-        )
+        erased = state.forgotten_among(self.events["consumer"].cat.categories)
+        # `as_of` limits what this load brings, and removes nothing that others brought.
+        earlier, later = split_at_as_of(known, self.options)
+        merged = merge_batches(self.new_batches, self.options, [earlier], erased)
+        return concat_events([split_at_as_of(merged, self.options)[0], later])
 
     def check(self, state: State, *, afresh: bool) -> None:
         """Refuse what would leave the store empty, or read in two ways."""
         if not self.batches:
             return
         if afresh:
-            if not purchases(self.events).any():
-                raise DataError(f"{self.labels[0]} has no purchases, so nothing was changed.")
+            self.require_purchases(self.events)
+            require_purchases_by_as_of(self.events, self.options)
             return
-        chosen = _chosen(self.options)
-        for name in ("min_weight", "target_kind"):
+        chosen = self.options.given()
+        for name in PURCHASE_OPTIONS:
             if (kept := state.reading.get(name)) != chosen.get(name):
                 loaded = f"{'without' if kept is None else 'with'} {_typed(name, kept)}"
                 raise UsageError(
@@ -135,22 +124,17 @@ class LoadRequest:
                     f"{option('replace', True)}."
                 )
 
-    def check_catalogue(self, products: "pd.Index[str]") -> None:
-        """A catalogue under other ids would only take every product's attributes away."""
-        if self.catalogue is not None and len(products):
-            require_overlap(self.catalogue, products)
-
     def remember_options(self, state: State) -> None:
         """Keep the catalogue's columns, and the reading choices on which the inputs agree."""
         if self.catalogue is not None:
             columns = self.catalogue.items()
             state.add_attributes({str(name): attribute_type(column) for name, column in columns})
-        settled = [_chosen(batch.settled) for batch in self.batches if batch not in self.logs]
+        settled = [batch.settled.given() for batch in self.batches if batch not in self.logs]
         for name in set().union(*settled):
             values = [each.get(name) for each in settled if name in {*each, *_COLUMNS}]
             if all(value == values[0] for value in values):
                 state.reading[name] = values[0]
-        chosen = _chosen(self.options)
+        chosen = self.options.given()
         reading = _overlay(state.reading, _without_layout(chosen) if self.logs else chosen)
         state.reading = {name: reading[name] for name in reading if name not in _FOR_ONE_LOAD}
 
@@ -165,22 +149,11 @@ class LoadRequest:
             state.loaded_at, state.loaded_from = now(), self.labels
         state.unfinished, state.unfinished_inputs = None, []
 
-    @cached_property
-    def _tables(self) -> list[Events]:
-        tables = [batch.events for batch in self.new_batches]
-        if (as_of := self.options.as_of_time) is None:
-            return tables
-        return [table[~(table["time"] > np.datetime64(as_of, "ms"))] for table in tables]
-
     def _events_digest(self, batch: Batch) -> str:
         return _digest(batch.fingerprint, self.options.as_of or "")
 
     def _names_digest(self, batch: Batch) -> str:
         return _digest(self._events_digest(batch), batch.names.sort_index().to_csv(header=False))
-
-
-def without_consumers(events: Events, consumers: Sequence[str]) -> Events:
-    return events[~events["consumer"].isin(consumers)] if consumers else events
 
 
 def _read_inputs(
@@ -194,7 +167,7 @@ def _read_inputs(
     try:
         return read_batches(sources, options), []
     except UnrecognisedHeaderError:
-        afresh = ReadOptions.from_keywords(_without_layout(_chosen(options)) | _chosen(given))
+        afresh = ReadOptions.from_keywords(_without_layout(options.given()) | given.given())
         if afresh == options:
             raise
     batches, logs = [], []
@@ -224,16 +197,6 @@ def _typed(name: str, value: Any) -> str:
 
 def _digest(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
-
-
-def _chosen(options: ReadOptions) -> dict[str, Any]:
-    """The options that differ from the defaults, as JSON values."""
-    defaults = asdict(ReadOptions())
-    return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in asdict(options).items()
-        if value != defaults[name]
-    }
 
 
 def _overlay(remembered: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -121,6 +121,7 @@ class MemoryStore(Store):
                 )
                 self._graph, self.product_network = graph, self._lists.network()
             request.remember_options(state)
+            graph.keep_products(state.kept_products)
             request.record_as_done(state)
             state.revision += bool(changes)
             return changes

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from graphrec.graph.catalogue import AttributeType
+from graphrec.graph.ids import clean_id
 
 LOADED = "loaded"
 """The scope of the graph that `load` builds. Each graph of the user's own has another."""
@@ -72,6 +73,10 @@ class State:
     @property
     def revision_name(self) -> str:
         return f"{self.identity}:{self.revision}"
+
+    @property
+    def kept_products(self) -> list[str]:
+        return [*map(clean_id, self.reading.get("keep_product", ()))]
 
     @property
     def unfinished_load(self) -> str:

@@ -41,7 +41,7 @@ def check_lists(store: Store, last: Publication, model: Model, sample: int, seed
     assert last.blueprint
     rules = Rules.from_keywords(last.rules)
     rules = replace(rules, exclude=(*rules.exclude, *last.blueprint["absent"]))
-    consumers = model.graph.consumers.difference(store._forgotten_among(model.graph.consumers))
+    consumers = model.graph.consumers.difference(store.forgotten_among(model.graph.consumers))
     chosen = np.random.default_rng(abs(seed)).permutation(consumers)[:sample].tolist()
     published, expected = store.published(chosen), model.recommend(chosen, last.n, **rules.given())
     return Check.of(model.algorithm, len(chosen), _difference(published, expected))

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import graphrec
 from graphrec import fit
 from graphrec.cli.options import SourceOptions
 from graphrec.errors import DataError, UsageError
 from graphrec.graph.catalogue import attribute_type, to_values
 from graphrec.options.reading import ReadOptions
 from graphrec.reading import read, read_catalogue, read_ids
+from tests.helpers import table
 from tests.reading.helpers import refusal, workbook
 
 
@@ -173,3 +175,14 @@ def test_id_lists(save, encoding):
     path = save('007\r\n\r\n 42.0 \r\n"12"" pan"\rCafé, crème\n"a",\n007', encoding=encoding)
     assert read_ids(path) == ["007", "42", '12" pan', "Café, crème", "a"]
     assert read_ids(save("", encoding=encoding)) == []
+
+
+@pytest.mark.parametrize("from_format_1", [False, True])
+def test_a_bar_in_prose_separates_nothing(from_format_1):
+    products = table("item,name,description,tags\nx,X,Tea | green,a|b\ny,Y,Tea,b\nz,Z,Cup,c")
+    graph = read(table("user,item\na,x\na,y\na,z"), products=products)
+    if from_format_1:
+        graph = graph.with_catalogue(products.set_index("item")[["tags"]].astype("str"))
+    model = graphrec.fit(graph, "popular")
+    for condition, expected in ("description=Tea | green", ["x"]), ("tags=b", ["x", "y"]):
+        assert sorted(model.recommend(basket=[], where=condition)["product"]) == expected

@@ -11,7 +11,7 @@ from graphrec.graph.network import to_networkx
 from graphrec.stores.contract import Changes
 from graphrec.stores.memory import MemoryStore
 from tests.helpers import AWKWARD, CATALOGUE, ORDERS, assert_same_graph, edges, orders, table
-from tests.stores.helpers import refusal
+from tests.stores.helpers import assert_identical, refusal
 
 
 def test_the_graph_is_that_of_the_file(store):
@@ -274,3 +274,47 @@ def test_a_consumer_can_be_forgotten_before_any_load(store):
     store.forget("ann", "Bob@Example.com", 42)
     store.load(table("consumer,product\nann,tea\nbob@example.com,tea\n42.0,tea\ncy,tea"))
     assert list(store.graph().consumers) == ["cy"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"as_of": "2024-03-14"}, {"target_kind": "view"}, {"attribute": "colour"}, {"sheet": "May"}],
+    ids=str,
+)
+def test_a_load_refuses_what_read_refuses(store, options):
+    events = table("user,item\na,x")
+    message = refusal(graphrec.read, events, error=UsageError, **options)
+    assert refusal(store.load, events, error=UsageError, **options) == message
+    assert not store.status().loaded_at
+
+
+def test_a_catalogue_alone_takes_no_option_for_events(store):
+    store.load(table(ORDERS))
+    refusal(store.load, products=table(CATALOGUE), min_weight=3, error=UsageError)
+    assert not store.graph().seen.nnz
+
+
+def test_a_remembered_option_need_not_apply_to_every_load(store, orders_file):
+    options = {"separator": ",", "products_id_column": "product"}
+    store.load(orders_file, products=table(CATALOGUE), **options)
+    assert store.load(orders("7,zed,tea,Green tea,1,2024-03-01"))
+    assert store.load(orders("8,yan,tea,Green tea,1,2024-03-01"), **options)
+
+
+def test_as_of_in_a_load_cuts_as_read_does_and_spares_what_is_stored(store):
+    files = [table(STATUS + text) for text in (DAY_1, "1,2025-01-09,,,cancelled")]
+    store.load(files, as_of="2025-01-05")
+    assert edges(store.graph()) == edges(graphrec.read(files, as_of="2025-01-05"))
+    store.load(table(STATUS + "3,2024-12-01,b,y,paid"), as_of="2024-12-31")
+    assert sorted(edges(store.graph())) == [("b", "x"), ("b", "y")]
+
+
+@pytest.mark.parametrize("products", [None, "product,stock\ntea,1\nscone,2"])
+def test_as_of_gives_one_graph_from_every_source(database, neo4j_store, tmp_path, products):
+    catalogue = {"products": table(products)} if products else {}
+    neo4j_store.load(table(ORDERS), **catalogue)
+    graphrec.fit(graphrec.read(table(ORDERS), **catalogue), "nbi").save(tmp_path / "a.graphrec")
+    expected = graphrec.read(table(ORDERS), as_of="2024-01-02", **catalogue)
+    assert set(expected.all_products) - set(expected.products) == ({"scone"} if products else set())
+    for source in tmp_path / "a.graphrec", database.uri:
+        assert_identical(graphrec.open_source(source, as_of="2024-01-02").graph, expected)

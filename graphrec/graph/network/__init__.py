@@ -12,6 +12,7 @@ from graphrec.graph.network.nodes import (
     consumer_node,
     empty_network,
     product_node,
+    put_kept_products,
 )
 from graphrec.graph.network.products import put_catalogue
 
@@ -24,6 +25,9 @@ class _Graph(Protocol):
     @property
     def catalogue(self) -> Catalogue: ...
 
+    @property
+    def kept_products(self) -> tuple[str, ...]: ...
+
     def events(self) -> Events: ...
 
 
@@ -31,4 +35,5 @@ def to_networkx(graph: _Graph) -> Network:
     network = empty_network()
     put_events(network, graph.events())
     put_catalogue(network, graph.catalogue)
+    put_kept_products(network, graph.kept_products)
     return network

@@ -1,5 +1,6 @@
 """The two sides of the network, and how their nodes are named."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -10,6 +11,9 @@ Attributes: TypeAlias = dict[str, Any]
 
 FORMAT = 2
 """The graph attribute `graphrec_format`."""
+
+KEPT_PRODUCTS = "graphrec_kept_products"
+"""The graph attribute with the ids of `keep_product`, as JSON."""
 
 CONSUMER, PRODUCT = 0, 1
 """The values of the node attribute `bipartite`."""
@@ -25,6 +29,13 @@ def product_node(product: str) -> str:
 
 def empty_network() -> Network:
     return nx.Graph(graphrec_format=FORMAT, graphrec_columns="{}")
+
+
+def put_kept_products(network: Network, products: Iterable[str]) -> None:
+    if kept := sorted(products):
+        network.graph[KEPT_PRODUCTS] = json.dumps(kept)
+    else:
+        network.graph.pop(KEPT_PRODUCTS, None)
 
 
 def add_nodes(network: Network, side: int, ids: Iterable[str]) -> list[str]:

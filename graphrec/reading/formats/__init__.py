@@ -60,13 +60,14 @@ def open_table(source: Any, roles: Roles, options: ReadOptions) -> Table:
             f"{label} is not delimited text, JSON, Parquet or a workbook. "
             f"If it is text, pass its {option('encoding')}, such as utf-16-le."
         )
+    usable = {"encoding", "separator", "layout"}
     if options.layout in _LINE_LAYOUTS:
         table = _LINE_LAYOUTS[options.layout](label, data, options.separator)
     elif _JSON.match(data) or {".jsonl", ".ndjson"} & {*path.suffixes[-2:]}:
-        table = json_table(label, data, roles)
+        table, usable = json_table(label, data, roles), {"encoding"}
     else:
         table = DelimitedTable(label, data, roles, options.separator)
-    table.encoding = encoding
+    table.encoding, table.format_options = encoding, frozenset(usable)
     return table
 
 

@@ -14,12 +14,10 @@ from graphrec.errors import DataError, UsageError
 from graphrec.options import option
 from graphrec.output import listed
 from graphrec.reading.formats.sql_rows import to_table
-from graphrec.sql import JOURNAL_ID, is_sql
+from graphrec.sql import JOURNAL_ID, SQL_OPTIONS, is_sql
 
 if TYPE_CHECKING:
     from graphrec.sql.database import Database
-
-SQL_OPTIONS = ("table", "query", "products_query", "env_file")
 
 _QUERY_TEXT = re.compile(r"(?is)\n|\bselect\s.*\sfrom\s|^\s*(insert|update|delete|drop)\s+\w+\s")
 
@@ -97,7 +95,7 @@ def _bind_catalogue(address: Any, query: Any, env_file: Any) -> SqlSource:
 
 
 def _no_database(name: str) -> UsageError:
-    return UsageError(f"{option(name)} applies to a database, and no source is one.")
+    return UsageError(f"{option(name)} applies to a SQL database, and no source is one.")
 
 
 def _by_table(database: "Database", name: str | None, remedy: str) -> SqlSource:

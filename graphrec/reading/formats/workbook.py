@@ -80,7 +80,9 @@ def workbook_table(
         raise DataError(f"{label} is empty.")
     head = [list(map(cell_text, row)) for _, row in rows[:HEAD_ROWS]]
     skipped, header = roles.find_header(label, head)
-    return _SheetTable(label=label, header=header, rows=rows[skipped:])
+    return _SheetTable(
+        label=label, header=header, rows=rows[skipped:], format_options=frozenset({"sheet"})
+    )
 
 
 def _find_sheet(label: str, heads: Mapping[str, list[list[str]]], roles: Roles) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.graph.catalogue import DTYPES, Catalogue
+from graphrec.graph.catalogue import DTYPES, AttributeType, Catalogue
 from graphrec.graph.ids import composed
 from graphrec.options.reading import ReadOptions
 from graphrec.reading.cell_text import cell_text
@@ -21,7 +21,7 @@ from graphrec.reading.meaning.ids import commonest_codes
 from graphrec.reading.meaning.numbers import Numbers, read_numbers
 from graphrec.reading.meaning.times import WRITTEN_DATE, read_times
 from graphrec.reading.table import AmbiguityError, Cells, Column, Mask
-from graphrec.reading.vocabulary import plain
+from graphrec.reading.vocabulary import is_prose, plain
 
 _log = logging.getLogger("graphrec")
 
@@ -37,7 +37,6 @@ _NO_VALUE = (
 )
 _COUNT = ".*(stock|qty|quantity|inventory|units|count|available|bestand|menge).*"
 _COMMA_LIST = "(product|item)?(tags|keywords|labels|categories|genres|collections|schlagworter)"
-_PROSE = ".*(name|title|description|body|html|text|notes?|url|src).*"
 
 
 def read_attributes(
@@ -45,6 +44,7 @@ def read_attributes(
     columns: Mapping[str, Column],
     products: "pd.Categorical[str]",
     options: ReadOptions,
+    types: Mapping[str, AttributeType],
 ) -> Catalogue:
     """Each product's commonest value in each column, in the column's type."""
     index = products.remove_unused_categories().categories.sort_values()
@@ -52,7 +52,7 @@ def read_attributes(
     reader = _Reader(cells, columns, options)
     typed = {}
     for name, column in columns.items():
-        values, absent = reader.read(column, text=name == "name")
+        values, absent = reader.read(column, "text" if name == "name" else types.get(name))
         codes = np.where(absent[column.codes], -1, column.codes)
         chosen = commonest_codes(indices, len(index), codes, column.text)
         typed[name] = pd.Series(values.array.take(chosen, allow_fill=True), index)
@@ -65,10 +65,12 @@ class _Reader:
         # A placeholder id such as 0 is an ordinary value of stock or price.
         self._missing = [value for value in options.missing if not value.lstrip("-").isdigit()]
 
-    def read(self, column: Column, *, text: bool) -> "tuple[pd.Series[Any], Mask]":
+    def read(self, column: Column, known: AttributeType | None) -> "tuple[pd.Series[Any], Mask]":
         """The column's distinct values in its type, and those that stand for no value."""
         absent = column.blank | column.among(self._missing)
-        if not text and not (unknown := absent | column.matches(_NO_VALUE)).all():
+        if known == "list" and (values := _lists(column, absent, "|")) is not None:
+            return values, absent
+        if known != "text" and not (unknown := absent | column.matches(_NO_VALUE)).all():
             for read in (_booleans, self._numbers, self._dates):
                 if (values := read(column, unknown)) is not None:
                     return values, unknown
@@ -137,13 +139,11 @@ def _booleans(column: Column, absent: Mask) -> "pd.Series[Any] | None":
     return pd.Series(column.matches("true"), dtype=DTYPES["boolean"])
 
 
-def _lists(column: Column, absent: Mask) -> "pd.Series[Any] | None":
+def _lists(column: Column, absent: Mask, default: str | None = None) -> "pd.Series[Any] | None":
     """JSON arrays, `a|b`, and comma-separated values under a name such as Tags."""
     name, arrays = plain(column.name), column.matches(r'\[\s*(["\d{\[-].*)?\]')
-    has_bars = (
-        not re.fullmatch(_PROSE, name) and pc.any(pc.match_substring(column.text, "|")).as_py()
-    )
-    delimiter = "|" if has_bars else "," if re.fullmatch(_COMMA_LIST, name) else None
+    has_bars = not is_prose(column.name) and pc.any(pc.match_substring(column.text, "|")).as_py()
+    delimiter = "|" if has_bars else "," if re.fullmatch(_COMMA_LIST, name) else default
     delimiter = " " if column.name.endswith(":token_seq") else delimiter
     if not (delimiter or (arrays | absent).all() or (column.nested and arrays.any())):
         return None

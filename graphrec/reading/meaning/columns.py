@@ -76,6 +76,7 @@ def load_columns(table: Table, roles: Roles, options: ReadOptions) -> EventColum
             role: [cells.columns[at] for at in each] for role, each in extras.fallbacks.items()
         },
         statuses=[cells.columns[at] for at in extras.statuses],
+        format_options=table.format_options,
         time_of_day=None if clock is None else cells.columns[clock],
     )
     if options.product_separator:

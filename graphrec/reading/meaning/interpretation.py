@@ -11,10 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphrec.errors import DataError
-from graphrec.graph.events import Events, EventStatus, Kind, make_events
+from graphrec.graph.events import Events, EventStatus, Kind, make_events, reaches
 from graphrec.options import option
 from graphrec.options.reading import NO_COLUMN, ReadOptions
 from graphrec.output import quoted
+from graphrec.reading.applicability import FOR_ANY_TABLE
 from graphrec.reading.batch import Aliases, Batch, make_batch
 from graphrec.reading.limits import MAX_WEIGHT
 from graphrec.reading.meaning import non_data_rows
@@ -91,7 +92,15 @@ class _Interpretation:
         batch = make_batch(
             self.rows.label, events, names=names, settled=settled, read_report=report
         )
-        return replace(batch, aliases=self.aliases)
+        return replace(batch, aliases=self.aliases, usable_options=self._usable_options())
+
+    def _usable_options(self) -> frozenset[str]:
+        conditional = {
+            "layout": self.options.layout == "movielens",  # It names the columns of any table.
+            "date_format": "time" in self.columns or not self.size,
+            "target_kind": "kind" in self.columns or not self.size,
+        }
+        return FOR_ANY_TABLE.union(self.rows.format_options, filter(conditional.get, conditional))
 
     def _chosen_columns(self) -> dict[str, Any]:
         """The options that make a later load choose the same columns."""
@@ -130,7 +139,7 @@ class _Interpretation:
         empty = np.isnan(weight) & bought
         weight[np.isnan(weight) | (~bought & (weight <= 0))] = 1
         weight[refunds] = -np.abs(weight[refunds])
-        status = self._judge(orders, consumer.codes >= 0, product.codes >= 0, weight, bought)
+        status = self._statuses(orders, consumer.codes >= 0, product.codes >= 0, weight, bought)
         lasting = (status >= 0) & (weight > 0)
         names = self._names(product, lasting)
 
@@ -146,7 +155,7 @@ class _Interpretation:
         )
         return events, names, int((empty & lasting).sum())
 
-    def _judge(
+    def _statuses(
         self, orders: Orders, has_consumer: Mask, has_product: Mask, weight: Numbers, bought: Mask
     ) -> NDArray[np.int8]:
         """Each row's `EventStatus`, or -1 if it can neither add to the graph nor correct it."""
@@ -163,7 +172,7 @@ class _Interpretation:
         self._skip("no product", ~has_product)
         self._skip("unreadable", self._unreadable(orders))
         nothing = self._skip("weight of 0 or less", weight <= 0)
-        low = bought & (weight < (self.options.min_weight or 0))
+        low = bought & ~reaches(weight, self.options.min_weight)
         low = self._skip("under the minimum weight", low)
 
         status = np.full(self.size, -1, np.int8)

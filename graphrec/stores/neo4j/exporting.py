@@ -7,10 +7,16 @@ from dataclasses import replace
 
 from graphrec.errors import StoreError
 from graphrec.graph import NO_TIME, Graph
-from graphrec.graph.events import Events, EventStatus, Kind, concat_events, purchases
+from graphrec.graph.events import (
+    Events,
+    EventStatus,
+    Kind,
+    concat_events,
+    purchases,
+    without_consumers,
+)
 from graphrec.options import option
 from graphrec.stores.contract import stored_graph
-from graphrec.stores.load_request import without_consumers
 from graphrec.stores.neo4j.connection import Connection
 from graphrec.stores.neo4j.marker import PATIENCE_SECONDS, read_state, writer_is_alive
 from graphrec.stores.neo4j.own_graph import own_graph, with_queried_attributes

@@ -8,7 +8,6 @@ import pandas as pd
 from graphrec.errors import StoreError, UsageError
 from graphrec.graph.catalogue import AttributeType
 from graphrec.graph.fees import find_fees
-from graphrec.graph.ids import clean_id
 from graphrec.options import option
 from graphrec.progress import progress
 from graphrec.stores.addition import Addition
@@ -199,7 +198,7 @@ def _fees(connection: Connection, schema: Schema, state: State) -> dict[str, lis
     ids = pd.Index(found["ids"], dtype="str")
     fees = find_fees(ids, pd.Series(found["names"], ids, "str").replace("", None))
     last = state.publications.get(schema.scope)
-    kept = [*map(clean_id, state.reading.get("keep_product", ()))]
+    kept = state.kept_products
     kept += ((last and last.blueprint) or {}).get("kept_products", ())
     return {marker_property("fees", schema): fees.difference(kept).tolist()}
 
