@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -135,9 +135,9 @@ def _title(sources: tuple[str, ...]) -> str:
 
 def _read_test(path: Path, origin: SourceOptions) -> "Graph":
     """It is read like SOURCE, but --as-of would leave nothing of it."""
-    from graphrec.reading import read
+    from graphrec.reading import read_like
 
-    return read(path, **asdict(origin.reading) | {"as_of": None, "table": None})
+    return read_like(path, replace(origin.reading, as_of=None))
 
 
 def _as_text(run: "Run") -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphrec.graph import Graph
-from graphrec.graph.events import Kind
+from graphrec.graph.events import Kind, reaches
 from graphrec.graph.numbering import indices_in
 from graphrec.live.events import Entry, EventIndex, min_weight, now
 from graphrec.model import Model
@@ -78,7 +78,7 @@ def extended(
     history, least = model.history(consumer), min_weight(model.graph)
 
     def counts(entry: Entry) -> bool:
-        return entry.kind != Kind.PURCHASE or (entry.weight > 0 and entry.weight >= least)
+        return entry.kind != Kind.PURCHASE or bool(reaches(entry.weight, least))
 
     # As in `Graph.seen`: a product that was rated low or sent back, and is not otherwise owned.
     kept: defaultdict[str, float] = defaultdict(float)

@@ -141,6 +141,24 @@ class ReadOptions(Options):
                 f"{option('layout')} names the columns itself, so leave out {option('columns')}."
             )
 
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """Build the options from a caller's keywords, or from their own JSON form."""
+        valid = [field.name for field in fields(cls)]
+        for keyword in keywords:
+            if keyword not in valid:
+                raise UsageError(f'unknown option "{keyword}". Choose from: {", ".join(valid)}.')
+        return cls(**keywords)
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults, as JSON values."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return {
+            field.name: list(value) if isinstance(value, tuple) else value
+            for field, value in values
+            if value != field.default
+        }
+
     def column(self, role: str) -> str | None:
         """The column that was named for one of `ROLES`."""
         name: str | None = getattr(self, f"{role}_column")
