@@ -1,7 +1,13 @@
 // What goes with any products, by the summed scores of the published product network.
 // :param {basket: ['P17', 'P80'], n: 10}
+// An id that is given as a number, such as 42 or JavaScript's 42.0, also finds the text '42'.
 OPTIONAL MATCH (marker:Graphrec {graphrec: true})
-WITH marker, COLLECT { MATCH (product:Product) WHERE product.id IN $basket RETURN product } AS held
+WITH marker, COLLECT {
+  MATCH (product:Product)
+  WHERE product.id IN $basket + [key IN $basket |
+    toStringOrNull(CASE key WHEN toIntegerOrNull(key) THEN toIntegerOrNull(key) ELSE key END)]
+  RETURN product
+} AS held
 UNWIND held AS seed
 MATCH (seed)-[link:LEADS_TO|SIMILAR_TO]->(product:Product)
 WHERE link.graphrec AND type(link) = coalesce(marker.network_Product, 'SIMILAR_TO')

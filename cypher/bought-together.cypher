@@ -1,7 +1,10 @@
 // What the consumers of one product also have, with their number and their share.
 // :param {product: 'P17', n: 10}
+// An id that is given as a number, such as 42 or JavaScript's 42.0, also finds the text '42'.
 OPTIONAL MATCH (marker:Graphrec {graphrec: true})
-MATCH (anchor:Product {id: $product})
+MATCH (anchor:Product WHERE anchor.id IN [$product,
+  toStringOrNull(CASE $product WHEN toIntegerOrNull($product) THEN toIntegerOrNull($product) ELSE $product END)]
+)
 MATCH (anchor)<-[:PURCHASED]-(buyer:Consumer)
 WITH marker, anchor, collect(DISTINCT buyer) AS buyers
 UNWIND buyers AS buyer

@@ -1,9 +1,12 @@
 // What to add to a cart, given the consumer's history. For a guest, the consumer is null.
 // :param {consumer: 'C042', basket: ['P17', 'P80'], n: 10}
+// An id that is given as a number, such as 42 or JavaScript's 42.0, also finds the text '42'.
 OPTIONAL MATCH (marker:Graphrec {graphrec: true})
 
 // The consumer's products, latest first, and those that they returned or rated too low.
-OPTIONAL MATCH (consumer:Consumer {id: $consumer})
+OPTIONAL MATCH (consumer:Consumer WHERE consumer.id IN [$consumer,
+  toStringOrNull(CASE $consumer WHEN toIntegerOrNull($consumer) THEN toIntegerOrNull($consumer) ELSE $consumer END)]
+)
 CALL (consumer) {
   MATCH (consumer)-[edge:PURCHASED|SEEN]->(product:Product)
   WITH product, max(CASE WHEN edge:SEEN THEN null ELSE edge.time_ms END) AS time,
@@ -36,7 +39,12 @@ WITH *, COLLECT {
 } AS recent
 
 // The cart leads, and the consumer's own list counts for less.
-WITH *, COLLECT { MATCH (product:Product) WHERE product.id IN $basket RETURN product } AS cart
+WITH *, COLLECT {
+  MATCH (product:Product)
+  WHERE product.id IN $basket + [key IN $basket |
+    toStringOrNull(CASE key WHEN toIntegerOrNull(key) THEN toIntegerOrNull(key) ELSE key END)]
+  RETURN product
+} AS cart
 WITH *, CASE WHEN size(cart) > 0 THEN cart ELSE recent END AS seeds, 0.25 AS weight, $n AS places
 
 // Each source of products has a priority that falls with the rank in its own list.

@@ -1,9 +1,12 @@
 // A consumer's published list, updated by what they have bought since. Anyone else gets popular products.
 // :param {consumer: 'C042', n: 10}
+// An id that is given as a number, such as 42 or JavaScript's 42.0, also finds the text '42'.
 OPTIONAL MATCH (marker:Graphrec {graphrec: true})
 
 // The consumer's products, latest first, and those that they returned or rated too low.
-OPTIONAL MATCH (consumer:Consumer {id: $consumer})
+OPTIONAL MATCH (consumer:Consumer WHERE consumer.id IN [$consumer,
+  toStringOrNull(CASE $consumer WHEN toIntegerOrNull($consumer) THEN toIntegerOrNull($consumer) ELSE $consumer END)]
+)
 CALL (consumer) {
   MATCH (consumer)-[edge:PURCHASED|SEEN]->(product:Product)
   WITH product, max(CASE WHEN edge:SEEN THEN null ELSE edge.time_ms END) AS time,

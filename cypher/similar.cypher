@@ -1,7 +1,10 @@
 // The products that are most like one product, as published.
 // :param {product: 'P17', n: 10}
+// An id that is given as a number, such as 42 or JavaScript's 42.0, also finds the text '42'.
 OPTIONAL MATCH (marker:Graphrec {graphrec: true})
-MATCH (anchor:Product {id: $product})-[link:SIMILAR_TO]->(product:Product)
+MATCH (anchor:Product WHERE anchor.id IN [$product,
+  toStringOrNull(CASE $product WHEN toIntegerOrNull($product) THEN toIntegerOrNull($product) ELSE $product END)]
+)-[link:SIMILAR_TO]->(product:Product)
 WHERE link.graphrec
 
 // The published conditions, on the product as it is now. Each is a text of several lines: a property;

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeAlias, Unpack
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 
 import pandas as pd
 
@@ -22,6 +23,10 @@ from graphrec.options.rules import RuleArguments, Rules
 from graphrec.rules import Filter, read_rules
 from graphrec.sql import SQL_OPTIONS, is_sql
 from graphrec.training import fit
+
+if TYPE_CHECKING:
+    from graphrec.stores.contract import Store
+    from graphrec.verification import Verification
 
 SourceKind: TypeAlias = Literal["files", "sql", "model", "neo4j"]
 
@@ -142,10 +147,7 @@ def open_source(*sources: Any, products: Any = None, **options: Any) -> OpenedSo
     >>> opened.kind, len(opened.graph.products)
     ('model', 48)
     """
-    given = {name: value for name, value in options.items() if _is_set(value)}
-    if unknown := given.keys() - _READING - _NEO4J:
-        valid = ", ".join(sorted(_READING | _NEO4J))
-        raise UsageError(f'unknown option "{min(unknown)}". Choose from: {valid}.')
+    given = _given(options)
     kind = source_kind(sources, given.get("env_file"))
     if kind in ("model", "neo4j") and is_sql(products):
         from graphrec.reading import bind_sql
@@ -169,16 +171,48 @@ def open_source(*sources: Any, products: Any = None, **options: Any) -> OpenedSo
             model = model.with_catalogue(catalogue)
         return OpenedSource(kind, apply_options(model.graph, reading), model)
 
-    from graphrec.stores import open_store
-
-    database = {"env_file": None} | _among(given, _NEO4J)
-    with open_store(sources[0] if sources else None, **database) as store:
+    with _connect(sources, given) as store:
         graph = store.graph(min_weight=reading.min_weight)
         rules = store.rules() if store.publication() else None
     if catalogue is not None:
         require_overlap(catalogue, graph.products)
         graph = graph.with_catalogue(catalogue)
     return OpenedSource(kind, apply_options(graph, reading), published_rules=rules)
+
+
+def verify_source(
+    *sources: Any,
+    algorithms: str | Sequence[Any] = (),
+    parameters: Mapping[str, object] | None = None,
+    sample: int = 5,
+    seed: int = 0,
+    **options: Any,
+) -> "Verification":
+    """Open a source by its address, and `verify` it: in Cypher for Neo4j, or else over NetworkX.
+
+    Parameters
+    ----------
+    *sources, **options
+        As for `open_source`. Of the reading options, Neo4j takes only `min_weight`.
+    algorithms, parameters, sample, seed
+        As for `verify`.
+
+    Examples
+    --------
+    >>> graphrec.verify_source("examples/orders.csv", algorithms="nbi").ok
+    True
+    """
+    from graphrec.verification import verify
+
+    check = partial(verify, algorithms=algorithms, parameters=parameters, sample=sample, seed=seed)
+    products, given = options.pop("products", None), _given(options)
+    if source_kind(sources, given.get("env_file")) != "neo4j":
+        opened = open_source(*sources, products=products, **given)
+        return check(opened.model or opened.graph)
+    if products is not None or given.keys() - _NEO4J - {"min_weight"}:
+        raise UsageError("Cypher walks the graph as it is, so reading options do not apply.")
+    with _connect(sources, given) as store:
+        return check(store, min_weight=given.get("min_weight"))
 
 
 def source_kind(sources: Sequence[Any], env_file: Any = None) -> SourceKind:
@@ -209,6 +243,22 @@ def _applicable(kind: SourceKind, *, has_catalogue: bool) -> set[str]:
     if kind in ("files", "sql"):
         return always | _READING.union(SQL_OPTIONS)
     return always | _NEO4J | {"min_weight"} if kind == "neo4j" else always
+
+
+def _connect(sources: Sequence[Any], given: dict[str, Any]) -> "Store":
+    from graphrec.stores import open_store
+
+    # With neither a URI nor any option, the store would be one in memory.
+    options = {"env_file": None} | _among(given, _NEO4J)
+    return open_store(sources[0] if sources else None, **options)
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if _is_set(value)}
+    if unknown := given.keys() - _READING - _NEO4J:
+        valid = ", ".join(sorted(_READING | _NEO4J))
+        raise UsageError(f'unknown option "{min(unknown)}". Choose from: {valid}.')
+    return given
 
 
 def _is_set(value: object) -> bool:

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -53,7 +54,7 @@ def write_lists(
     >>> open("lists.csv").readline()
     'consumer,rank,product,score,basis,name\\n'
     """
-    tables = [lists] if isinstance(lists, pd.DataFrame) else lists
+    tables = list_tables(lists, ["rank"])
     if not force:
         tables = keeping_most(tables, Path(path))
     if parts:
@@ -62,6 +63,25 @@ def write_lists(
     file_format = format_of(path)
     with replacing(path) as draft:
         write_tables(tables, draft, file_format)
+
+
+def list_tables(
+    lists: pd.DataFrame | Iterable[pd.DataFrame], required: Sequence[str]
+) -> Iterator[pd.DataFrame]:
+    """Yield one table or several, and fail unless all have the same columns and the `required`."""
+    wrong = (
+        f"lists must be one or more tables with the same columns, among them {', '.join(required)}."
+    )
+    columns = None
+    for table in [lists] if isinstance(lists, pd.DataFrame) or not np.iterable(lists) else lists:
+        if not isinstance(table, pd.DataFrame) or not set(required).issubset(table.columns):
+            raise UsageError(wrong)
+        columns = table.columns if columns is None else columns
+        if set(table.columns) != set(columns):
+            raise UsageError(wrong)
+        yield table if table.columns.equals(columns) else table[columns]
+    if columns is None:
+        raise UsageError(wrong)
 
 
 def keeping_most(tables: Iterable[pd.DataFrame], older: Path) -> Iterator[pd.DataFrame]:

@@ -21,7 +21,7 @@ from graphrec.errors import StoreError, UsageError
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.options.reading import ReadOptions
 from graphrec.output import printable
-from graphrec.sql import is_sql, is_url
+from graphrec.sql import SQL_OPTIONS, is_url
 
 if TYPE_CHECKING:
     from graphrec.stores.contract import Store
@@ -38,6 +38,7 @@ def load(
     *file: Annotated[str, Parameter(name="FILE", help="Data files or SQL URLs, oldest first.")],
     into: Annotated[str | None, Parameter(metavar="URI")] = None,
     products: Products = None,
+    partial_catalogue: bool = False,
     replace: bool = False,
     yes: bool = False,
     reading: Reading = ReadOptions(),
@@ -47,8 +48,9 @@ def load(
 
     Args:
         into: Such as neo4j://localhost. The default is NEO4J_URI.
+        partial_catalogue: --products lists only products that changed. The rest keep their values.
         replace: Start afresh. Published lists stay until the next publish.
-        yes: Agree to --replace, or to going on without a load that did not finish.
+        yes: Agree to --replace, to clearing most of an attribute, or to leaving a load unfinished.
     """
 
     def confirm(question: str) -> bool:
@@ -62,15 +64,17 @@ def load(
 
     if any("://" in name and not is_url(name) for name in file):
         raise UsageError("load takes files and SQL URLs, and the Neo4j URI after --into.")
-    keywords = asdict(reading)
-    if any(map(is_sql, [*file, products])):
-        # The queries are then SQL for the source, not Cypher for Neo4j.
-        keywords |= {
-            name: getattr(database, name) for name in ("query", "products_query", "env_file")
-        }
-        database = dataclasses.replace(database, query=None, products_query=None)
-    with connect(into, database) as store:
-        changes = store.load(*file, products=products, replace=replace, confirm=confirm, **keywords)
+    # A load runs no Cypher of the user's, so the queries are SQL for the sources.
+    sql = {name: value for name, value in asdict(database).items() if name in SQL_OPTIONS}
+    with connect(into, dataclasses.replace(database, query=None, products_query=None)) as store:
+        changes = store.load(
+            *file,
+            products=products,
+            partial_catalogue=partial_catalogue,
+            replace=replace,
+            confirm=confirm,
+            **asdict(reading) | sql,
+        )
     counts = [
         f"{name.replace('_', ' ')}: {count:,}" for name, count in asdict(changes).items() if count
     ]
@@ -108,7 +112,7 @@ def status(
     """Show the last load and publication. Exit with 1 if a person is needed.
 
     Args:
-        max_age: Fail if either is older than this, such as 36h or 7d.
+        max_age: Fail if no new events or no publication came for this long, such as 36h or 7d.
     """
     with destination(to, []) as out, connect(uri, database) as store:
         report = store.status(max_age)

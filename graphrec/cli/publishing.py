@@ -1,10 +1,11 @@
 """The commands that publish to Neo4j, and print the Cypher that reads from it."""
 
-import logging
+from dataclasses import asdict
 from typing import Annotated
 
 from cyclopts import Parameter
 
+import graphrec
 from graphrec.cli.app import NEO4J, app
 from graphrec.cli.destination import destination
 from graphrec.cli.neo4j import Uri, connect
@@ -12,24 +13,15 @@ from graphrec.cli.options import (
     AlgorithmOptions,
     Choice,
     Database,
-    Length,
     OutputOptions,
     Restrictions,
     RuleOptions,
     To,
 )
-from graphrec.errors import UsageError
 from graphrec.options.neo4j import Neo4jOptions
+from graphrec.options.reading import PurchaseOptions
 
-log = logging.getLogger("graphrec")
-
-MinWeight = Annotated[
-    float | None, Parameter(help="Leave out events under this weight, such as low ratings.")
-]
-Size = Annotated[int, Parameter(show_default=True)]
-KeepProduct = Annotated[
-    tuple[str, ...], Parameter(metavar="ID", help="A real product that is taken for a fee.")
-]
+Purchases = Annotated[PurchaseOptions, Parameter(name="*")]
 
 
 @app.command(group=NEO4J)
@@ -37,59 +29,54 @@ def publish(
     uri: Uri = None,
     /,
     *,
-    n: Length = 10,
+    n: Annotated[int | None, Parameter(name="-n")] = None,
     again: int | None = None,
-    similar: Size = 20,
-    together: Size = 10,
+    similar: int | None = None,
+    together: int | None = None,
     links: int | None = None,
-    audience: Size = 0,
+    audience: int | None = None,
     model: str | None = None,
     force: bool = False,
     reset_rules: bool = False,
-    min_weight: MinWeight = None,
-    keep_product: KeepProduct = (),
+    purchases: Purchases = PurchaseOptions(),
     choice: Choice = AlgorithmOptions(),
     rules: Restrictions = RuleOptions(),
     database: Database = Neo4jOptions(),
 ) -> None:
     """Write the lists of every consumer and product into Neo4j.
 
+    Each rule and each length holds for later runs until it is given anew.
+
     Args:
+        n: The length of each consumer's list (RECOMMENDED), by default 10.
         again: The length of each "buy it again" list (BUY_AGAIN). The default is that of -n.
-        similar: How many alike products each product gets (SIMILAR_TO).
-        together: How many products from the same orders each product gets (BOUGHT_WITH).
+        similar: How many alike products each product gets (SIMILAR_TO), by default 20.
+        together: How many products from the same orders each gets (BOUGHT_WITH), by default 10.
         links: How many edges each product gets for live lists (LEADS_TO). With auto, 20 by default.
-        audience: How many likely buyers each product gets (AUDIENCE).
+        audience: How many likely buyers each product gets (AUDIENCE), by default none.
         model: Publish this saved model instead of fitting one.
         force: Accept a --model of an older graph, or a run that removes most of what is published.
-        reset_rules: Drop the last run's rules. Otherwise each holds until it is given anew.
+        reset_rules: Drop the last run's rules, lengths and --keep-product.
     """
-    from graphrec import fit, load_model
-    from graphrec.stores.neo4j.publishing import describe_edges
-
-    keywords, given = choice.keywords(), rules.given()
-    if model and (min_weight is not None or keep_product):
-        raise UsageError("--min-weight and --keep-product do not apply to a saved model.")
     with connect(uri, database) as store:
-        store.rules(reset=reset_rules, **given)  # Rules that clash should not wait for the fit.
-        saved = load_model(model) if model else None
-        graph = saved.graph if saved else store.graph(min_weight=min_weight)
-        if not saved:
-            graph = store.keeping(graph, keep_product, reset=reset_rules)
-        fitted = fit(graph, like=saved, **keywords)
-        run = store.publish(
-            fitted,
+        store.publish(
+            model,
             n,
             again=again,
             similar=similar,
             together=together,
             links=links,
             audience=audience,
+            algorithm=choice.algorithm,
+            parameters=choice.parameters(),
+            tune=choice.tune,
+            seed=choice.seed,
+            threads=choice.threads,
             force=force,
             reset_rules=reset_rules,
-            **given,
+            **asdict(purchases),
+            **rules.given(),
         )
-    log.info("published %s: %s", describe_edges(run.edges), fitted.algorithm.describe())
 
 
 @app.command(group=NEO4J)
@@ -98,24 +85,24 @@ def cypher(
     uri: Uri = None,
     /,
     *,
-    min_weight: MinWeight = None,
+    min_weight: float | None = None,
     to: To = OutputOptions(),
     database: Database = Neo4jOptions(),
 ) -> None:
     """List the Cypher queries that come with graphrec, or print one under your graph's names.
 
     With a URI or NEO4J_URI, the names are those that the database remembers.
-    """
-    from graphrec.stores.neo4j.printing import query_text
-    from graphrec.stores.neo4j.queries import query_descriptions
 
+    Args:
+        min_weight: In your own graph, the least weight of a purchase. By default, as published.
+    """
     if name is None:
         import pandas as pd
 
         with destination(to, ()) as out:
             out.tables(
-                [pd.DataFrame(query_descriptions().items(), columns=["name", "description"])]
+                [pd.DataFrame(graphrec.cypher_queries().items(), columns=["name", "description"])]
             )
         return
     with destination(to, [database.query], ["cypher"]) as out:
-        out.text([query_text(name, uri, database, min_weight)])
+        out.text([graphrec.cypher_query(name, uri, min_weight=min_weight, **asdict(database))])

@@ -30,6 +30,10 @@ def attribute_type(column: "pd.Series[Any]") -> AttributeType:
     return by_kind.get(column.dtype.kind, "text")
 
 
+def attribute_types(catalogue: Catalogue) -> dict[str, AttributeType]:
+    return {str(name): attribute_type(column) for name, column in catalogue.items()}
+
+
 def to_values(column: "pd.Series[Any]") -> list[Any]:
     """A column as JSON values: None where missing, and dates in ISO 8601."""
     values: list[Any] = pa.array(column, from_pandas=True).to_pylist()

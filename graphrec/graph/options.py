@@ -3,8 +3,6 @@
 import logging
 from dataclasses import replace
 
-import pandas as pd
-
 from graphrec.errors import DataError, UsageError
 from graphrec.graph.events import Events, purchases
 from graphrec.graph.graph import Graph
@@ -55,7 +53,9 @@ def _cut(graph: Graph, options: ReadOptions) -> Graph:
     # Events bring names too, so a name alone does not show that a product existed by then.
     catalogue = graph.catalogue
     described = catalogue.drop(columns="name", errors="ignore").notna().any(axis=1)
-    only_later = catalogue.index.isin(_products(later).difference(_products(earlier)))
+    only_later = catalogue.index.isin(
+        set(later["product"].unique()).difference(earlier["product"].unique())
+    )
     return Graph.from_events(
         earlier,
         catalogue=catalogue[described | ~only_later],
@@ -63,7 +63,3 @@ def _cut(graph: Graph, options: ReadOptions) -> Graph:
         as_of=options.as_of_time,
         read_report=graph.read_report,
     )
-
-
-def _products(events: Events) -> "pd.Index[str]":
-    return pd.Index(events["product"].unique().tolist(), dtype="str")

@@ -1,5 +1,7 @@
 """Times as the graph keeps them, and the moment from which ages count."""
 
+from datetime import UTC, date, datetime, time
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,13 @@ STRAY_SHARE = 0.01
 FEWEST_STRAYS = 3
 STRAY_GAP_DAYS = 7
 STRAY_GAP_FACTOR = 3
+
+
+def in_utc(moment: date) -> datetime:
+    """The time in UTC, without a zone. One that has no zone is taken to be in UTC already."""
+    if not isinstance(moment, datetime):
+        return datetime.combine(moment, time())
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def newest_time(times: NDArray[np.int64]) -> int:

@@ -1,38 +1,22 @@
 """Changes to single attributes of single products, and how long they outlast a model."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from graphrec.errors import DataError
+from graphrec.graph.attributes import JSON_TYPES, AttributeChecker, Value, typed_value
 from graphrec.graph.catalogue import (
-    AttributeType,
     Catalogue,
-    attribute_type,
+    attribute_types,
     from_values,
     to_values,
 )
 from graphrec.graph.times import MILLISECONDS_A_DAY
 from graphrec.live.events import check_id, convert
-
-MAX_ATTRIBUTES = 200
-MAX_TEXT = 10_000
-"""Characters in a value, or in all the items of a list."""
-
-Value: TypeAlias = str | float | bool | list[str] | None
-
-_JSON_TYPES: dict[type, AttributeType] = {
-    str: "text",
-    int: "number",
-    float: "number",
-    bool: "boolean",
-    list: "list",
-}
 
 
 class ProductChange(NamedTuple):
@@ -48,25 +32,14 @@ def parse_changes(
     products: object, current: Catalogue, base: Catalogue, now: int
 ) -> list[ProductChange]:
     """Check a whole batch against the types of the `current` catalogue."""
-    types = {str(name): attribute_type(column) for name, column in current.items()}
-    types.setdefault("name", "text")
-    spellings = {name.casefold(): name for name in types}
-    changes = []
+    checker, changes = AttributeChecker(attribute_types(current)), []
     for index, fields in enumerate(convert(products, list[dict[str, Any]])):
         try:
             product = fields.pop("product", None)
             if type(product) not in (str, int) or not fields:
                 raise ValueError('expected "product", an id, and at least one attribute')
             product = check_id(product)
-            for given, value in fields.items():
-                name = spellings.setdefault(given.strip().casefold(), given.strip())
-                if name not in types:
-                    if value is None:
-                        continue
-                    types[name] = _new_attribute(name, value, len(types))
-                changes.append(
-                    ProductChange(product, name, _typed(name, value, types[name]), None, now)
-                )
+            changes += [ProductChange(product, *cell, None, now) for cell in checker.check(fields)]
         except ValueError as error:
             raise DataError(f"{error} - at `$[{index}]`") from None
     return [
@@ -77,14 +50,14 @@ def parse_changes(
 
 def changed_columns(catalogue: Catalogue, changes: Iterable[ProductChange]) -> Catalogue:
     """Whole columns with the changes made, as `with_catalogue` takes them."""
-    types = {str(name): attribute_type(column) for name, column in catalogue.items()}
+    types = attribute_types(catalogue)
     values: defaultdict[str, dict[str, Value]] = defaultdict(dict)
     for product, name, value, _, _ in changes:
         if value is not None:
-            types.setdefault(name, _JSON_TYPES[type(value)])
+            types.setdefault(name, JSON_TYPES[type(value)])
         # A newer model may have another type for the attribute.
         with suppress(ValueError, KeyError):
-            value = _typed(name, value, types[name])
+            value = typed_value(name, value, types[name])
             values[name][product] = value
     ids = pd.Index(list({product for each in values.values() for product in each}), dtype="str")
     # The catalogue keeps its index where it can, since a new one has to be hashed again.
@@ -116,7 +89,7 @@ def outdated(changes: Mapping[int, ProductChange], catalogue: Catalogue, now: in
 
 
 def _values(catalogue: Catalogue, changes: Sequence[ProductChange]) -> list[Value]:
-    """What the catalogue has in each place that a change is about."""
+    """The catalogue's value for each change's product and attribute."""
     ids = pd.Index([change.product for change in changes], dtype="str")
     columns = {
         name: to_values(catalogue[name].reindex(ids))
@@ -127,38 +100,3 @@ def _values(catalogue: Catalogue, changes: Sequence[ProductChange]) -> list[Valu
         columns[change.attribute][row] if change.attribute in columns else None
         for row, change in enumerate(changes)
     ]
-
-
-def _new_attribute(name: str, value: object, count: int) -> AttributeType:
-    if not (0 < len(name) <= 100 and name.isprintable()):
-        raise ValueError("an attribute's name must have 1 to 100 printable characters")
-    if count >= MAX_ATTRIBUTES:
-        raise ValueError(f'"{name}" would be over the limit of {MAX_ATTRIBUTES} attributes')
-    return _JSON_TYPES.get(type(value), "text")
-
-
-def _typed(name: str, value: Any, type_: AttributeType) -> Value:
-    """The value as `to_values` would give it for a column of this type."""
-    given = _JSON_TYPES.get(type(value))
-    if value is None:
-        return None
-    if given == type_ == "boolean":
-        return bool(value)
-    if len(str(value)) > MAX_TEXT:
-        raise ValueError(f'"{name}" is over the limit of {MAX_TEXT:,} characters')
-    with suppress(ValueError, OverflowError, TypeError):
-        # Half of a surrogate pair fits in no table.
-        "".join(value if given in ("text", "list") else "").encode()
-        if type_ == "text" and given in ("text", "number"):
-            return str(value).strip() or None
-        if type_ == "number" and given in ("text", "number") and math.isfinite(float(value)):
-            return float(value)
-        if type_ == "list" and given == "list":
-            return list(value)
-        if type_ == "date" and given == "text":
-            moment = datetime.fromisoformat(value)
-            if moment.tzinfo:
-                moment = moment.astimezone(UTC).replace(tzinfo=None)
-            return moment.replace(microsecond=0).isoformat()
-    expected = {"text": "text", "list": "a list of text", "date": "a date in ISO 8601"}
-    raise ValueError(f'"{name}" must be {expected.get(type_, f"a {type_}")}')

@@ -23,8 +23,8 @@ from graphrec.reading.inputs import Source, describe_skipped, read_batches
 from graphrec.reading.journal import JournalBatch
 from graphrec.reading.meaning.kinds import kind_of, no_purchases
 
-PURCHASE_OPTIONS = "min_weight", "target_kind"
-"""The options that decide which events are purchases."""
+LASTING_OPTIONS = "min_weight", "target_kind"
+"""The options that a graph remembers, since later events must be read under them too."""
 
 
 def read(*sources: Source, products: Source = None, **options: Any) -> Graph:
@@ -209,5 +209,5 @@ def _read_report(batches: Sequence[Batch], options: ReadOptions) -> dict[str, An
         **({"event_types": dict(types)} if types else {}),
         **{key: report[key] for report in reports for key in report.keys() & {"journal"}},
         # Live events are read as these were.
-        **{name: value for name, value in options.given().items() if name in PURCHASE_OPTIONS},
+        **{name: value for name, value in options.given().items() if name in LASTING_OPTIONS},
     }

@@ -13,7 +13,7 @@ from graphrec.errors import StoreError, UsageError
 from graphrec.output import printable
 from graphrec.sql.database import Database
 from graphrec.sql.selecting import BATCH_ROWS, locate_table, quote_table
-from graphrec.writing import refuse_loss
+from graphrec.writing import list_tables, refuse_loss
 
 LIST_COLUMNS = ("consumer", "rank", "product", "score")
 
@@ -69,9 +69,7 @@ def write_table(
     database = Database.at(url, env_file)
     # A wrong address or table shows before the scoring, and no lock is held during it.
     check_table(url, name, env_file=env_file)
-    blocks = [lists] if isinstance(lists, pd.DataFrame) else list(lists)
-    if not blocks or not all({*LIST_COLUMNS} <= {*block.columns} for block in blocks):
-        raise UsageError(f"lists must be tables with the columns {', '.join(LIST_COLUMNS)}.")
+    blocks = list(list_tables(lists, LIST_COLUMNS))
 
     with database.connect(read_only=False) as connection:
         table = _define(*locate_table(connection, name), blocks[0])

@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from graphrec.errors import UsageError
-from graphrec.options.neo4j import Neo4jOptions
-from graphrec.stores.neo4j.credentials import default_uri
+from graphrec.stores.neo4j.credentials import default_uri, neo4j_options
 
 if TYPE_CHECKING:
     from graphrec.stores.contract import Store
@@ -28,13 +26,10 @@ def open_store(uri: str | None = None, **options: Any) -> "Store":
     ...     store.load("examples/orders.csv").edges_added
     1165
     """
-    if unknown := options.keys() - Neo4jOptions.__annotations__.keys():
-        valid = ", ".join(Neo4jOptions.__annotations__)
-        raise UsageError(f'unknown option "{min(unknown)}". The options are: {valid}.')
     if uri is None and not options:
         from graphrec.stores.memory import MemoryStore
 
         return MemoryStore()
     from graphrec.stores.neo4j.store import Neo4jStore
 
-    return Neo4jStore(uri, Neo4jOptions(**options))
+    return Neo4jStore(uri, neo4j_options(options))

@@ -1,13 +1,22 @@
 """A batch of live events and product changes, as `Store.add` takes it."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from graphrec.graph.catalogue import attribute_type
-from graphrec.graph.events import Events, apply_min_weight, without_consumers
+from graphrec.errors import DataError
+from graphrec.graph.attributes import AttributeChecker
+from graphrec.graph.catalogue import Catalogue, attribute_types, from_values
+from graphrec.graph.events import Events, EventStatus, apply_min_weight, without_consumers
 from graphrec.graph.merging import merge_all
-from graphrec.stores.attributes import ProductChanges, from_json, typed_column
+from graphrec.output import quoted
+from graphrec.reading.limits import MAX_ID_CHARACTERS, MAX_WEIGHT
+from graphrec.stores.attributes import ProductChanges, python_values
+from graphrec.stores.publishing import as_ids
 from graphrec.stores.state import State, now
 
 
@@ -16,22 +25,69 @@ class Addition:
     events: Events
     products: ProductChanges
 
+    @classmethod
+    def of(cls, events: Events, products: ProductChanges) -> Self:
+        """Clean the ids as a load would, and refuse what no graph can hold."""
+        events = events.assign(
+            **{name: _cleaned(events[name]) for name in ("consumer", "product", "order")}
+        )
+        lasting = events[events["status"] <= EventStatus.SEEN]
+        if lasting[["consumer", "product"]].isna().any(axis=None):
+            raise DataError("every event needs a consumer and a product.")
+        if not (lasting["weight"].abs() <= MAX_WEIGHT).all():
+            raise DataError(f"every weight must be a number within the limit of {MAX_WEIGHT:.0e}.")
+        changes: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        for product, cells in zip(_ids(list(products)), products.values(), strict=True):
+            if not product:
+                raise DataError("every product change needs an id.")
+            changes[product].update(cells)
+        return cls(events, dict(changes))
+
     def merged_with(self, known: Events, state: State) -> Events:
         events = self.events
         events = without_consumers(events, state.forgotten_among(events["consumer"].cat.categories))
         events = apply_min_weight(events, state.reading.get("min_weight"))
         return merge_all([known, events], missing_lines="keep", on_overlap="add")
 
-    def typed_changes(self, state: State) -> ProductChanges:
-        types = state.attribute_types
-        return {
-            product: {name: from_json(value, types.get(name)) for name, value in cells.items()}
-            for product, cells in self.products.items()
-        }
+    def typed_changes(self, state: State, catalogue: Callable[[], Catalogue]) -> ProductChanges:
+        """Check the values against the attributes' types, and record new attributes in `state`.
 
-    def record_as_done(self, state: State) -> None:
-        for cells in self.products.values():
-            for name in cells.keys() - set(state.attributes):
-                column = typed_column([cells[name]], pd.Index([name]))
-                state.add_attributes({name: attribute_type(column)})
+        The stored `catalogue` is read only for an attribute whose type the state does not know.
+        """
+        types = state.attribute_types
+        if set[str]().union(*self.products.values()) - {"name", *types}:
+            types = attribute_types(catalogue()) | types
+        checker = AttributeChecker(types)
+        columns: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        for product, cells in self.products.items():
+            try:
+                for name, value in checker.check(cells):
+                    columns[name][product] = value
+            except ValueError as error:
+                raise DataError(f"product {quoted(product)}: {error}.") from None
+        changes: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        for name, values in columns.items():
+            column = from_values(values, {name: list(values.values())}, checker.types)[name]
+            for product, value in zip(values, python_values(column), strict=True):
+                changes[product][name] = value
+        state.add_attributes({name: checker.types[name] for name in columns})
+        return dict(changes)
+
+    def record_as_done(self, state: State, *, new_events: bool) -> None:
         state.added_at = now()
+        if new_events:
+            state.loaded_at = state.added_at
+
+
+def _cleaned(column: "pd.Series[Any]") -> "pd.Categorical[str]":
+    ids = pd.Index(_ids(column.cat.categories.tolist()), dtype="str")
+    distinct = ids[ids != ""].unique()
+    codes = np.append(distinct.get_indexer(ids), -1)[column.cat.codes]
+    return pd.Categorical.from_codes(codes, distinct)
+
+
+def _ids(values: list[Any]) -> list[str]:
+    ids = as_ids(values)
+    if any(len(each) > MAX_ID_CHARACTERS for each in ids):
+        raise DataError(f"an id is over the limit of {MAX_ID_CHARACTERS:,} characters.")
+    return ids

@@ -1,13 +1,13 @@
 """Attributes that arrive value by value, from a database or a live update, as typed columns."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from graphrec.graph.catalogue import DTYPES, AttributeType, attribute_type
+from graphrec.graph.times import in_utc
 
 ProductChanges: TypeAlias = Mapping[str, Mapping[str, Any]]
 """For each product, the new values of some attributes. None clears one."""
@@ -25,7 +25,7 @@ def typed_column(
     if types == {bool}:
         return pd.Series(values, index, DTYPES["boolean"])
     if types <= {date, datetime}:
-        moments = [value and _in_utc(value).replace(tzinfo=None) for value in values]
+        moments = [value and in_utc(value) for value in values]
         return pd.Series(moments, index, DTYPES["date"])
     if list in types:
         return pd.Series(list(map(_texts, values)), index, DTYPES["list"])
@@ -45,19 +45,6 @@ def python_values(column: "pd.Series[Any]") -> list[Any]:
         values = column.dt.tz_localize(UTC).dt.to_pydatetime().tolist()
     missing = column.isna().tolist()
     return [None if gap else value for value, gap in zip(values, missing, strict=True)]
-
-
-def from_json(value: Any, kind: AttributeType | None) -> Any:
-    """A JSON value as `python_values` would give it, in a column of this type."""
-    if kind == "date" and isinstance(value, str):
-        with suppress(ValueError):
-            return _in_utc(datetime.fromisoformat(value))
-    return float(value) if type(value) is int else value
-
-
-def _in_utc(day: date) -> datetime:
-    moment = day if isinstance(day, datetime) else datetime.combine(day, time())
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _texts(value: Any) -> list[str] | None:

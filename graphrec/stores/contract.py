@@ -2,31 +2,29 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from graphrec.errors import StoreError, UsageError
 from graphrec.graph import Graph
 from graphrec.graph.catalogue import Catalogue
 from graphrec.graph.events import Events, apply_min_weight, purchases
+from graphrec.options import option
 from graphrec.options.reading import ReadOptions
 from graphrec.options.values import texts
 from graphrec.output import quoted
 from graphrec.reading import Source
-from graphrec.reading.building import PURCHASE_OPTIONS, bind_inputs
+from graphrec.reading.building import LASTING_OPTIONS, bind_inputs
 from graphrec.stores.addition import Addition
 from graphrec.stores.attributes import ProductChanges
-from graphrec.stores.load_request import LoadRequest
+from graphrec.stores.load_request import Confirm, LoadRequest
 from graphrec.stores.publishing import Publisher, as_ids
 from graphrec.stores.state import State
 from graphrec.stores.status import Status, read_max_age
 
 log = logging.getLogger("graphrec")
-
-Confirm: TypeAlias = Callable[[str], bool]
-"""Is told what a load is about to remove or give up, and answers whether it may."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +39,10 @@ class Changes:
     def __bool__(self) -> bool:
         return any(asdict(self).values())
 
+    @property
+    def has_events(self) -> bool:
+        return bool(self.edges_added or self.edges_changed or self.edges_removed)
+
 
 class Store(Publisher):
     """A graph that outlasts a run, with the lists that were published from it."""
@@ -49,6 +51,7 @@ class Store(Publisher):
         self,
         *sources: Source,
         products: Source = None,
+        partial_catalogue: bool = False,
         replace: bool = False,
         confirm: Confirm | None = None,
         **options: Any,
@@ -62,13 +65,17 @@ class Store(Publisher):
         *sources
             Whatever `read` takes, oldest first.
         products
-            A catalogue. Each of its columns replaces the stored one of that name.
+            A catalogue. Each of its columns replaces the stored one of that name, so a product
+            that it does not list loses its values in those columns.
+        partial_catalogue
+            The catalogue lists only products that changed, and the others keep their values.
         replace
             Start afresh, once the inputs have been read. Published lists and their rules stay,
             for the consumers and products that remain.
         confirm
             Called with a sentence before `replace` removes anything, or before an unfinished
-            load is given up. Unless it returns True, nothing is changed.
+            load is given up, or most of an attribute's values are cleared. Unless it returns True,
+            nothing is changed. Without it, the last two raise `StoreError`.
         **options
             The options of `read`. The store keeps them for its next load.
 
@@ -88,16 +95,24 @@ class Store(Publisher):
         inputs, products, given = bind_inputs(sources, products, options)
         if not inputs and (replace or products is None):
             raise UsageError("there is nothing to load. Name a file of events.")
+        if partial_catalogue and (replace or products is None):
+            raise UsageError(
+                f"{option('partial_catalogue', True)} needs {option('products')}, and does not go "
+                f"with {option('replace', True)}."
+            )
         self._exported.clear()
         state = State() if replace else self._state()
-        request = LoadRequest.read(inputs, products, given, state, partial_catalogue=False)
+        request = LoadRequest.read(
+            inputs, products, given, state, partial_catalogue=partial_catalogue
+        )
         return self._load(request, replace, confirm)
 
     def add(self, events: Events, products: ProductChanges | None = None) -> Changes:
         """Merge a small batch of live events and product changes, in one transaction.
 
         This is how `graphrec serve` writes. It never waits: if another writer is at work, or a load
-        is unfinished, it raises `StoreError`. A batch that is sent again counts once.
+        is unfinished, it raises `StoreError`. A batch that is sent again counts once. Ids are
+        cleaned as in a load. A value of the wrong type raises `DataError`, and nothing is changed.
 
         Parameters
         ----------
@@ -113,24 +128,7 @@ class Store(Publisher):
         >>> store.add(make_events(["ann"], ["tea"], order=["1"]), {"tea": {"stock": 4}})
         Changes(edges_added=1, edges_changed=0, edges_removed=0, products_changed=1)
         """
-        return self._add(Addition(events, products or {}))
-
-    @abstractmethod
-    def graph(self, *, min_weight: float | None = None) -> Graph:
-        """Return the whole graph, as `read` would give it for the same data.
-
-        Parameters
-        ----------
-        min_weight
-            The weight under which a purchase makes no edge. The default is that of the loads.
-
-        Examples
-        --------
-        >>> store = graphrec.open_store()
-        >>> _ = store.load("examples/orders.csv")
-        >>> store.graph().fingerprint == graph.fingerprint
-        True
-        """
+        return self._add(Addition.of(events, products or {}))
 
     def forget(self, *consumers: object, attribute: str | Iterable[str] = ()) -> None:
         """Erase consumers with their events and lists, and leave them out of every later load.
@@ -183,7 +181,8 @@ class Store(Publisher):
         Parameters
         ----------
         max_age
-            Such as `"36h"` or `"7d"`. An older load or publication is then a problem.
+            Such as `"36h"` or `"7d"`. It is then a problem if no new events have come, or nothing
+            has been published, for that long.
 
         Returns
         -------
@@ -199,7 +198,8 @@ class Store(Publisher):
         """
         limit = None if max_age is None else read_max_age(max_age)
         state, running = self._progress()
-        return Status.of(state, self._scope(state), running=running, max_age=limit)
+        newest = self._newest_event(state)
+        return Status.of(state, self._scope(state), newest, running=running, max_age=limit)
 
     @abstractmethod
     def close(self) -> None:
@@ -223,6 +223,10 @@ class Store(Publisher):
     @abstractmethod
     def _drop_attributes(self, names: list[str]) -> None: ...
 
+    @abstractmethod
+    def _newest_event(self, state: State) -> int | None:
+        """Its time in milliseconds."""
+
     def _progress(self) -> tuple[State, bool]:
         """The state, and whether a writer is still at work on what it shows as unfinished."""
         return self._state(), False
@@ -232,7 +236,7 @@ def stored_graph(
     events: Events, catalogue: Catalogue, state: State, min_weight: float | None
 ) -> Graph:
     """The graph of a store's events. Seen ones keep their weight, so any minimum can be applied."""
-    report = {key: state.reading[key] for key in PURCHASE_OPTIONS if key in state.reading}
+    report = {key: state.reading[key] for key in LASTING_OPTIONS if key in state.reading}
     if min_weight is not None:
         report["min_weight"] = ReadOptions(min_weight=min_weight).min_weight
         events = apply_min_weight(events, report["min_weight"])
@@ -249,8 +253,3 @@ def stored_graph(
         read_report=report,
         revision=state.revision_name,
     )
-
-
-def ask(confirm: Confirm | None, question: str) -> None:
-    if confirm is not None and not confirm(question):
-        raise StoreError("nothing was changed.")

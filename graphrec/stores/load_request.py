@@ -3,28 +3,33 @@
 import hashlib
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
-from graphrec.errors import DataError, UsageError
-from graphrec.graph.catalogue import attribute_type
+from graphrec.errors import DataError, StoreError, UsageError
+from graphrec.graph.catalogue import Catalogue, attribute_type, attribute_types
 from graphrec.graph.events import Events, concat_events
 from graphrec.graph.options import require_purchases_by_as_of, split_at_as_of
 from graphrec.options import option
 from graphrec.options.reading import ROLES, ReadOptions
+from graphrec.output import quoted
 from graphrec.reading import Batch, Source, read_batch, read_batches
-from graphrec.reading.building import PURCHASE_OPTIONS, Inputs, latest_names, merge_batches
+from graphrec.reading.building import LASTING_OPTIONS, Inputs, latest_names, merge_batches
 from graphrec.reading.roles import UnrecognisedHeaderError
 from graphrec.stores.state import State, now
+from graphrec.writing import KEPT_SHARE
 
 log = logging.getLogger("graphrec")
 
 REMEMBERED_INPUTS = 10_000
+
+Confirm: TypeAlias = Callable[[str], bool]
+"""Is told what a load is about to remove or give up, and answers whether it may."""
 
 _COLUMNS = {f"{role}_column" for role in ROLES}
 _LAYOUT = re.compile(r"(?<!products_id)_column$|_fallback$|^(date_format|decimal|separator)$")
@@ -116,7 +121,7 @@ class LoadRequest(Inputs):
             require_purchases_by_as_of(self.events, self.options)
             return
         chosen = self.options.given()
-        for name in PURCHASE_OPTIONS:
+        for name in LASTING_OPTIONS:
             if (kept := state.reading.get(name)) != chosen.get(name):
                 loaded = f"{'without' if kept is None else 'with'} {_typed(name, kept)}"
                 raise UsageError(
@@ -124,11 +129,42 @@ class LoadRequest(Inputs):
                     f"{option('replace', True)}."
                 )
 
+    def check_catalogue(self, products: "pd.Index[str]") -> None:
+        # A file of changes may list only new products.
+        if not self.partial_catalogue:
+            super().check_catalogue(products)
+
+    def over(self, stored: Catalogue, confirm: Confirm | None) -> Self:
+        """The request with whole columns, once any large loss of `stored` values is agreed to."""
+        if (catalogue := self.catalogue) is None:
+            return self
+        # No load removes a name.
+        stored = stored[stored.columns.intersection(catalogue.columns).difference(["name"])]
+        if self.partial_catalogue:
+            catalogue = _completed(catalogue, stored)
+        losses = []
+        for name, column in stored.items():
+            held = column.dropna().index
+            lost = int(catalogue[name].reindex(held).isna().sum())
+            if len(held) - lost < KEPT_SHARE * len(held):
+                losses.append(f"{quoted(str(name))} on {lost:,} of {len(held):,} products")
+        if losses:
+            question = f"The catalogue would clear {' and '.join(losses)}."
+            if not self.partial_catalogue:
+                question += f" If it lists only changes, pass {option('partial_catalogue', True)}."
+            if confirm is None:
+                raise StoreError(f"{question} To agree to the loss, pass {option('confirm')}.")
+            ask(confirm, question)
+        return replace(self, catalogue=catalogue)
+
+    def is_repeated(self, state: State) -> bool:
+        """Whether the store has loaded every input before, so that even `replace` adds nothing."""
+        return set(map(self._events_digest, self.batches)).issubset(state.inputs)
+
     def remember_options(self, state: State) -> None:
         """Keep the catalogue's columns, and the reading choices on which the inputs agree."""
         if self.catalogue is not None:
-            columns = self.catalogue.items()
-            state.add_attributes({str(name): attribute_type(column) for name, column in columns})
+            state.add_attributes(attribute_types(self.catalogue))
         settled = [batch.settled.given() for batch in self.batches if batch not in self.logs]
         for name in set().union(*settled):
             values = [each.get(name) for each in settled if name in {*each, *_COLUMNS}]
@@ -138,14 +174,14 @@ class LoadRequest(Inputs):
         reading = _overlay(state.reading, _without_layout(chosen) if self.logs else chosen)
         state.reading = {name: reading[name] for name in reading if name not in _FOR_ONE_LOAD}
 
-    def record_as_done(self, state: State) -> None:
+    def record_as_done(self, state: State, *, new_events: bool) -> None:
         digests = [*map(self._events_digest, self.batches), *map(self._names_digest, self.batches)]
         state.inputs = list(dict.fromkeys([*state.inputs, *digests]))[-2 * REMEMBERED_INPUTS :]
-        if self.catalogue is not None:
+        if self.catalogue is not None and not self.partial_catalogue:
             state.unchecked_attributes = [
                 name for name in state.unchecked_attributes if name not in self.catalogue
             ]
-        if self.batches:
+        if self.batches and (new_events or not state.loaded_at):
             state.loaded_at, state.loaded_from = now(), self.labels
         state.unfinished, state.unfinished_inputs = None, []
 
@@ -154,6 +190,21 @@ class LoadRequest(Inputs):
 
     def _names_digest(self, batch: Batch) -> str:
         return _digest(self._events_digest(batch), batch.names.sort_index().to_csv(header=False))
+
+
+def _completed(changes: Catalogue, stored: Catalogue) -> Catalogue:
+    """Add the stored values of the products that `changes` does not list."""
+    rest = stored.drop(changes.index, errors="ignore").dropna(how="all")
+    catalogue = changes.reindex(changes.index.union(rest.index))
+    for name, column in rest.dropna(axis="columns", how="all").items():
+        given, kind = changes[name].dropna(), attribute_type(column)
+        if len(given) and attribute_type(given) != kind:
+            raise DataError(
+                f"{quoted(str(name))} is stored as {kind}, and the catalogue has it as "
+                f"{attribute_type(given)}. Only a whole catalogue can change an attribute's type."
+            )
+        catalogue[name] = pd.concat([column, given] if len(given) else [column])
+    return catalogue
 
 
 def _read_inputs(
@@ -207,3 +258,8 @@ def _overlay(remembered: Mapping[str, Any], given: Mapping[str, Any]) -> dict[st
     elif "consumer_column" in given:
         outdated = {"layout", "columns"}
     return {name: value for name, value in remembered.items() if name not in outdated} | dict(given)
+
+
+def ask(confirm: Confirm | None, question: str) -> None:
+    if confirm is not None and not confirm(question):
+        raise StoreError("nothing was changed.")

@@ -14,10 +14,10 @@ from graphrec.graph import Graph
 from graphrec.graph.network import Network
 from graphrec.stores.addition import Addition
 from graphrec.stores.bipartite import BipartiteGraph
-from graphrec.stores.contract import Changes, Confirm, Store, ask, stored_graph
+from graphrec.stores.contract import Changes, Store, stored_graph
 from graphrec.stores.edges import Difference
 from graphrec.stores.graphml import write_graphml
-from graphrec.stores.load_request import LoadRequest
+from graphrec.stores.load_request import Confirm, LoadRequest, ask
 from graphrec.stores.placements import Placement, StoreContents
 from graphrec.stores.published_tables import PublishedTables
 from graphrec.stores.publishing import Prepare
@@ -86,6 +86,11 @@ class MemoryStore(Store):
     def close(self) -> None:
         """There is nothing to release."""
 
+    def _newest_event(self, state: State) -> int | None:
+        with self._lock:
+            newest = self._graph.events()["time"].max()
+        return None if pd.isna(newest) else int(newest.value // 1_000_000)
+
     def _state(self) -> State:
         return self._memory
 
@@ -105,6 +110,9 @@ class MemoryStore(Store):
             if request.catalogue is not None:
                 sold = pd.Index([*events["product"].unique(), *graph.sold()], dtype="str")
                 request.check_catalogue(sold)
+                if not replace:
+                    request = request.over(graph.catalogue(), confirm)
+            repeated = request.is_repeated(state)
             if replace:
                 ask(confirm, f"This removes {len(self._graph.events()):,} events.")
                 state.start_afresh()
@@ -122,7 +130,7 @@ class MemoryStore(Store):
                 self._graph, self.product_network = graph, self._lists.network()
             request.remember_options(state)
             graph.keep_products(state.kept_products)
-            request.record_as_done(state)
+            request.record_as_done(state, new_events=changes.has_events and not repeated)
             state.revision += bool(changes)
             return changes
 
@@ -130,10 +138,14 @@ class MemoryStore(Store):
         with self._writing() as state:
             known = self._graph.events_affected_by(addition.events)
             events = addition.merged_with(known, state)
+            products = addition.typed_changes(state, self._graph.catalogue)
             self._graph.replace_events(known, events)
-            changed = self._graph.change_products(addition.typed_changes(state))
-            addition.record_as_done(state)
-            return Changes(**Difference.between(known, events).counts(), products_changed=changed)
+            changes = Changes(
+                **Difference.between(known, events).counts(),
+                products_changed=self._graph.change_products(products),
+            )
+            addition.record_as_done(state, new_events=changes.has_events)
+            return changes
 
     def _publish(self, state: State, graph: Graph, prepare: Prepare) -> Publication:
         consumers = pd.Index(list(self._graph.consumers()), dtype="str")

@@ -2,8 +2,9 @@
 
 import json
 import logging
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -22,7 +23,7 @@ from graphrec.options.values import texts
 from graphrec.reading.table import Column, read_texts, to_arrow
 from graphrec.rules import read_rules
 from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Placement, Placements, StoreContents
-from graphrec.stores.state import LOADED, Publication, State
+from graphrec.stores.state import EDGE_TYPES, LOADED, Publication, State
 from graphrec.writing import KEPT_SHARE
 
 if TYPE_CHECKING:
@@ -37,46 +38,59 @@ LINKS = 20
 
 
 class Publisher(ABC):
-    """The half of a store that holds the published lists."""
+    """The part of a store that exports the graph, and holds the published lists."""
 
     def publish(
         self,
-        model: "Model",
-        n: int = 10,
+        model: "Model | str | os.PathLike[str] | None" = None,
+        n: int | None = None,
         *,
         again: int | None = None,
-        similar: int = 20,
-        together: int = 10,
+        similar: int | None = None,
+        together: int | None = None,
         links: int | None = None,
-        audience: int = 0,
+        audience: int | None = None,
+        algorithm: Any = None,
+        parameters: Mapping[str, Any] | None = None,
+        tune: bool = False,
+        seed: int = 0,
+        threads: int | None = None,
+        min_weight: float | None = None,
+        keep_product: str | Iterable[object] = (),
         force: bool = False,
         reset_rules: bool = False,
         **rules: Unpack[RuleArguments],
     ) -> Publication:
-        """Replace the lists of every consumer and product with the model's.
+        """Fit a model, or take the one given, and replace all published lists with its own.
 
-        A run that is refused changes nothing, not even the remembered rules.
+        Each rule and each length holds for later runs until it is given anew. A run that is refused
+        changes nothing.
 
         Parameters
         ----------
         model
-            Fitted on this store's `graph()`. Consumers and products that have left the store since
-            then are left out.
+            A model of this store's `graph()`, or its file. Consumers and products that have left
+            the store since then are left out. The default is to fit one now.
         n
-            The length of each consumer's list.
+            The length of each consumer's list, by default 10.
         again
             The length of each "buy it again" list, by default `n`. This and the next four can be 0.
         similar, together
-            How many alike products, and how many from the same orders, each product gets.
+            How many alike products, and how many from the same orders, each product gets. The
+            defaults are 20 and 10.
         links
             How many edges lead from each product to what its buyers want next. Live lists and carts
             follow them. The default is 20 for `auto`; other algorithms use the `similar` edges.
         audience
-            How many likely buyers are listed for each product.
+            How many likely buyers are listed for each product, by default none.
+        algorithm, parameters, tune, seed, threads
+            As for `fit`, with the algorithm's parameters as a mapping.
+        min_weight, keep_product
+            As for `graph` and `keeping`. They do not go with a `model`.
         force
             Accept a model of another graph, and a run that removes most of what is published.
         reset_rules
-            Drop the last run's rules. Otherwise each holds until it is given anew.
+            Drop the last run's rules, lengths and `keep_product`.
 
         Returns
         -------
@@ -87,32 +101,55 @@ class Publisher(ABC):
         --------
         >>> store = graphrec.open_store()
         >>> _ = store.load("examples/orders.csv", products="examples/products.csv")
-        >>> store.publish(graphrec.fit(store.graph(), "nbi"), n=3, where="stock>0").recommendations
+        >>> store.publish(n=3, where="stock>0").recommendations
+        900
+        >>> store.publish(graphrec.fit(store.graph(), "nbi")).recommendations
         900
         """
+        from graphrec.algorithms import make_algorithm
+        from graphrec.model import Model, load_model
         from graphrec.stores.blueprints import blueprint_of
+        from graphrec.training import fit
 
-        lengths: dict[Placement, int] = {
-            "recommended": _length("n", n, least=1),
-            "similar": _length("similar", similar),
-            "links": _length("links", LINKS * bool(model.learned) if links is None else links),
-            "again": _length("again", n if again is None else again),
-            "together": _length("together", together),
-            "audience": _length("audience", audience),
-        }
-        graph = model.graph
-        self.rules(reset=reset_rules, **rules)  # A faulty rule need not wait for other writers.
+        # A faulty argument need not wait for the fit, or for other writers.
+        given = _checked_lengths(
+            n=n, again=again, similar=similar, together=together, links=links, audience=audience
+        )
+        self.rules(reset=reset_rules, **rules)
+        if isinstance(algorithm, str):
+            make_algorithm(algorithm, parameters or {})
+        if model is None:
+            graph = self.keeping(self.graph(min_weight=min_weight), keep_product, reset=reset_rules)
+        elif min_weight is not None or texts(keep_product):
+            raise UsageError(
+                f"{option('min_weight')} and {option('keep_product')} do not apply to a model that "
+                "is already fitted."
+            )
+        else:
+            model = model if isinstance(model, Model) else load_model(model)
+            graph = model.graph
+        if model is None or algorithm or parameters or tune or seed or threads:
+            model = fit(
+                graph,
+                algorithm,
+                like=model,
+                tune=tune,
+                seed=seed,
+                threads=threads,
+                **parameters or {},
+            )
+        fitted = model
 
         def prepare(held: StoreContents) -> tuple[Publication, Placements]:
             forgotten = self.forgotten_among(graph.consumers)
             held = held._replace(consumers=held.consumers.difference(forgotten))
-            placements = Placements.of(model, chosen, lengths, held)
+            placements = Placements.of(fitted, chosen, lengths, held)
             edges = {str(name): len(table) for name, table in placements.tables.items()}
             if not force:
-                _refuse_loss(held, edges["recommended"], n)
+                _refuse_loss(held, edges["recommended"], lengths["recommended"])
             publication = Publication(
-                algorithm=model.algorithm.name,
-                parameters=model.algorithm.parameters(),
+                algorithm=fitted.algorithm.name,
+                parameters=fitted.algorithm.parameters(),
                 n=lengths["recommended"],
                 rules=json.loads(json.dumps(asdict(chosen))),
                 published_at=datetime.now(UTC).isoformat(),
@@ -122,7 +159,8 @@ class Publisher(ABC):
                 recommendations=edges["recommended"],
                 network_edges=edges["similar"],
                 edges=edges,
-                blueprint=blueprint_of(model, placements.filter, held.products),
+                lengths=asked,
+                blueprint=blueprint_of(fitted, placements.filter, held.products),
             )
             return publication, placements
 
@@ -134,7 +172,30 @@ class Publisher(ABC):
                 )
             chosen = self.rules(reset=reset_rules, **rules)
             log.info("rules: %s", chosen.describe())
-            return self._publish(state, graph, prepare)
+            asked = self._remembered_lengths(reset=reset_rules) | given
+            if asked != given:
+                log.info("lengths: %s", " ".join(option(*each) for each in asked.items()))
+            lengths = _lengths(asked, fitted)
+            run = self._publish(state, graph, prepare)
+        log.info("published %s: %s", _describe_edges(run.edges), fitted.algorithm.options())
+        return run
+
+    @abstractmethod
+    def graph(self, *, min_weight: float | None = None) -> Graph:
+        """Return the whole graph, as `read` would give it for the same data.
+
+        Parameters
+        ----------
+        min_weight
+            The weight under which a purchase makes no edge. The default is that of the loads.
+
+        Examples
+        --------
+        >>> store = graphrec.open_store()
+        >>> _ = store.load("examples/orders.csv")
+        >>> store.graph().fingerprint == graph.fingerprint
+        True
+        """
 
     def rules(self, *, reset: bool = False, **rules: Unpack[RuleArguments]) -> Rules:
         """Return the rules that `publish` would use: those given, and for the rest the last run's.
@@ -243,6 +304,11 @@ class Publisher(ABC):
         state = self._state()
         return state.forgotten_among(consumers, self._scope(state))
 
+    def _remembered_lengths(self, *, reset: bool) -> dict[str, int]:
+        if reset or not (last := self.publication()):
+            return {}
+        return {"n": last.n} if last.lengths is None else last.lengths
+
     def _scope(self, state: State) -> str:
         return LOADED
 
@@ -252,7 +318,7 @@ class Publisher(ABC):
         return set()
 
     def _is_current(self, graph: Graph, state: State) -> bool:
-        # Others may load or forget while a model is fitted, so an export made here has to do.
+        # Others may load or forget during a fit, so any graph that this object exported counts.
         return graph.revision == state.revision_name or graph.revision in self._exported
 
     @abstractmethod
@@ -272,15 +338,35 @@ class Publisher(ABC):
 
 
 def as_ids(keys: Iterable[Any]) -> list[str]:
-    """Spell values as the reader would spell them in a file. A blank one is empty."""
+    """Clean values as the reader cleans ids in a file. A blank one becomes empty text."""
     ids = read_texts(Column.of("id", to_arrow(list(keys))))
     return list(pd.Series(ids).astype("str").fillna(""))
 
 
-def _length(name: str, value: object, least: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise UsageError(f"{option(name)} must be a whole number of {least} or more, not {value}.")
-    return int(value)
+def _checked_lengths(**lengths: object) -> dict[str, int]:
+    """Those that were given."""
+    given = {}
+    for name, value in lengths.items():
+        least = int(name == "n")
+        if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+            given[name] = int(value)
+        elif value is not None:
+            raise UsageError(
+                f"{option(name)} must be a whole number of {least} or more, not {value}."
+            )
+    return given
+
+
+def _lengths(asked: Mapping[str, int], model: "Model") -> dict[Placement, int]:
+    n = asked.get("n", 10)
+    return {
+        "recommended": n,
+        "similar": asked.get("similar", 20),
+        "links": asked.get("links", LINKS if model.learned else 0),
+        "again": asked.get("again", n),
+        "together": asked.get("together", 10),
+        "audience": asked.get("audience", 0),
+    }
 
 
 def _refuse_loss(held: StoreContents, recommendations: int, n: int) -> None:
@@ -297,3 +383,10 @@ def _refuse_loss(held: StoreContents, recommendations: int, n: int) -> None:
         f"this run would {loss}, so nothing was changed. Check the rules and the catalogue, or "
         f"pass {option('force', True)}."
     )
+
+
+def _describe_edges(edges: Mapping[str, int]) -> str:
+    """The counts of a publication, in words."""
+    counts = {EDGE_TYPES[name]: count for name, count in edges.items() if count}
+    lists = f"{counts.pop(EDGE_TYPES['recommended'], 0):,} recommendations"
+    return ", ".join([lists, *(f"{count:,} {kind}" for kind, count in counts.items())])

@@ -13,6 +13,17 @@ from graphrec.graph.ids import clean_id
 LOADED = "loaded"
 """The scope of the graph that `load` builds. Each graph of the user's own has another."""
 
+EDGE_TYPES = {
+    "recommended": "RECOMMENDED",
+    "again": "BUY_AGAIN",
+    "audience": "AUDIENCE",
+    "similar": "SIMILAR_TO",
+    "together": "BOUGHT_WITH",
+    "links": "LEADS_TO",
+    "groups": "GRAPHREC_GROUP",
+}
+"""The relationship type under which each placement is published."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Publication:
@@ -34,6 +45,8 @@ class Publication:
     network_edges: int = 0
     edges: dict[str, int] = field(default_factory=dict)
     """How many edges each placement has. The two counts above are among them."""
+    lengths: dict[str, int] | None = None
+    """The lengths that were asked for, which hold for the next run. Format 1 kept only `n`."""
     blueprint: dict[str, Any] | None = field(default=None, repr=False)
     """What `verify` needs to build the same model from the graph."""
 
@@ -48,7 +61,7 @@ class State:
     unfinished_inputs: list[str] = field(default_factory=list)
     """The names of that load's inputs."""
     loaded_at: str | None = None
-    """When the last load of events ended, in ISO 8601."""
+    """When a load or a live addition last brought new events, in ISO 8601."""
     loaded_from: list[str] = field(default_factory=list)
     added_at: str | None = None
     inputs: list[str] = field(default_factory=list)

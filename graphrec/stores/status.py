@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
+import numpy as np
+
 from graphrec.errors import UsageError
 from graphrec.options import option
 from graphrec.stores.state import LOADED, State
@@ -24,7 +26,9 @@ class Status:
     problems
         What needs a person, one sentence each.
     loaded_at, loaded_from
-        When the last load of events ended, and the names of its inputs.
+        When new events last came, by a load or live, and the inputs of the last load that had some.
+    newest_event
+        The time of the latest event. None for a graph of your own.
     added_at
         When live events or product changes last arrived.
     unfinished_load
@@ -43,6 +47,7 @@ class Status:
     problems: tuple[str, ...]
     loaded_at: str | None
     loaded_from: tuple[str, ...]
+    newest_event: str | None
     added_at: str | None
     unfinished_load: tuple[str, ...]
     running: bool
@@ -53,9 +58,18 @@ class Status:
     forgotten: int
 
     @classmethod
-    def of(cls, state: State, scope: str, *, running: bool, max_age: timedelta | None) -> Self:
+    def of(
+        cls,
+        state: State,
+        scope: str,
+        newest_event: int | None,
+        *,
+        running: bool,
+        max_age: timedelta | None,
+    ) -> Self:
         last = state.publications.get(scope)
         problems = []
+        newest = None if newest_event is None else f"{np.datetime64(newest_event, 'ms')}+00:00"
         if state.unfinished and not running:
             problems.append(f"{state.unfinished_load} did not finish. Run it again.")
         if last and not last.finished and not running:
@@ -63,9 +77,8 @@ class Status:
         if not (last or state.schema or state.loaded_at or state.added_at):
             problems.append("nothing has been loaded or published.")
         elif max_age is not None:
-            fed_at = max(filter(None, [state.loaded_at, state.added_at]), default=None)
-            if fed_at and scope == LOADED:
-                problems += _too_old("load", fed_at, max_age)
+            if state.loaded_at and scope == LOADED:
+                problems += _too_old("load with new events", state.loaded_at, max_age)
             if last:
                 problems += _too_old("publish", last.published_at, max_age)
             else:
@@ -75,6 +88,7 @@ class Status:
             problems=tuple(problems),
             loaded_at=state.loaded_at,
             loaded_from=tuple(state.loaded_from),
+            newest_event=newest,
             added_at=state.added_at,
             unfinished_load=tuple(state.unfinished_inputs),
             running=running,
@@ -100,5 +114,12 @@ def read_max_age(value: str | timedelta) -> timedelta:
 
 def _too_old(job: str, time: str, max_age: timedelta) -> list[str]:
     age = datetime.now(UTC) - datetime.fromisoformat(time)
-    hours = age / timedelta(hours=1)
-    return [f"the last {job} was {hours:,.1f} hours ago."] if age > max_age else []
+    return [f"the last {job} was {_in_words(age)} ago."] if age > max_age else []
+
+
+def _in_words(age: timedelta) -> str:
+    """In the largest unit of which there are at least two."""
+    for unit in "days", "hours", "minutes":
+        if (count := age // timedelta(**{unit: 1})) >= 2:
+            return f"{count:,} {unit}"
+    return "1 second" if age.seconds == 1 else f"{age.seconds} seconds"

@@ -183,3 +183,11 @@ def test_an_edge_that_was_spoiled_from_outside(database, neo4j_store, cli):
     for weight in "lots", -1:
         database.run("MATCH (:Consumer {id: 'bob'})-[edge]->() SET edge.weight = $w", w=weight)
         assert "changed from outside" in cli("info").error
+
+
+def test_a_file_of_changed_products(shop, cli, tmp_path):
+    (tmp_path / "delta.csv").write_text("product,stock\ntea,0\n")
+    words = "load", "--products", tmp_path / "delta.csv"
+    assert "pass --partial-catalogue. Pass --yes" in cli(*words).error
+    assert "products changed: 1" in cli(*words, "--partial-catalogue").err
+    assert "products changed: 7" in cli(*words, "--yes").err

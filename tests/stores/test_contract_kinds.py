@@ -1,6 +1,7 @@
 """Kinds of event, typed attributes, live additions and the status, in both stores."""
 
-from datetime import timedelta
+import re
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -139,3 +140,47 @@ def test_a_log_of_views_may_have_columns_of_its_own(store):
     assert 'no column "quantity"' in refusal(
         store.load, more.drop(columns="quantity"), error=DataError
     )
+
+
+def test_the_status_notices_that_no_new_events_come(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        two_days_ago = (datetime.now(UTC) - timedelta(hours=49)).isoformat()
+        patch.setattr("graphrec.stores.load_request.now", lambda: two_days_ago)
+        store.load(table(ORDERS))
+    store.load(table(ORDERS), replace=True)
+    for stuck in table(ORDERS), table(ORDERS)[:0], table(ORDERS)[:2]:
+        store.load(stuck, products=table(CATALOGUE))
+    store.add(make_events([], []), {"tea": {"stock": 1}})
+    store.publish(algorithm="nbi")
+    status = store.status("36h")
+    assert status.problems == ("the last load with new events was 2 days ago.",)
+    assert status.newest_event == "2024-02-03T00:00:00.000+00:00"
+    assert re.search(r"was \d+ seconds? ago", store.status("0s").problems[1])
+
+    store.add(make_events(["zed"], ["tea"], time="2024-03-01", kind=Kind.VIEW))
+    assert store.status("36h").ok
+    assert store.status().newest_event.startswith("2024-03-01")
+
+
+def test_a_live_value_must_have_its_attributes_type(store):
+    store.load(table(ORDERS), products=table(CATALOGUE))
+    before, events = store.graph(), make_events(["zed"], ["tea"])
+    changes = {"cup": {"colour": "red"}, "tea": {"stock": "many"}}
+    assert '"stock" must be a number' in refusal(store.add, events, changes, error=DataError)
+    for bad in make_events([" "], ["tea"]), make_events(["zed"], ["tea"], weight=np.nan):
+        refusal(store.add, bad, error=DataError)
+    assert_identical(store.graph(), before)
+    store.add(events[:0], {" tea": {"Stock": "4"}})
+    assert store.graph().catalogue.loc["tea", "stock"] == 4
+
+
+def test_live_ids_are_cleaned(store):
+    store.add(make_events(["Ann@X.com", "ann@x.com ", "bob"], ["42.0", "tea", "42"]))
+    assert sorted(edges(store.graph())) == [
+        ("ann@x.com", "42"),
+        ("ann@x.com", "tea"),
+        ("bob", "42"),
+    ]
+    store.forget("Ann@X.com")
+    store.add(make_events(["ANN@x.com"], ["cup"]))
+    assert list(store.graph().consumers) == ["bob"]

@@ -140,7 +140,7 @@ def test_a_network_keeps_its_seen_pairs(store):
 def test_a_catalogue_alone_refreshes_attributes(store):
     store.load(table(ORDERS), products=table(CATALOGUE))
     revision = store.graph().revision
-    store.load(products=table("product,name,stock\ntea,Sencha,0\ncup,,8"))
+    store.load(products=table("product,name,stock\ntea,Sencha,0\ncup,,8"), confirm=lambda _: True)
     catalogue = store.graph().catalogue
     assert catalogue.loc["tea"].to_dict() == {"name": "Sencha", "category": "food", "stock": 0}
     assert catalogue.loc["cup", "name"] == "Cup"
@@ -318,3 +318,39 @@ def test_as_of_gives_one_graph_from_every_source(database, neo4j_store, tmp_path
     assert set(expected.all_products) - set(expected.products) == ({"scone"} if products else set())
     for source in tmp_path / "a.graphrec", database.uri:
         assert_identical(graphrec.open_source(source, as_of="2024-01-02").graph, expected)
+
+
+@pytest.mark.parametrize("rows", ["tea,4", "tea,4\njam,\ncup,\npot,\ntray,\nspoon,"])
+def test_clearing_most_of_an_attribute_needs_a_yes(store, rows):
+    store.load(table(ORDERS), products=table(CATALOGUE))
+    before, questions = store.graph(), []
+    arguments = orders("7,zed,tea,Green tea,1,2024-03-01")
+    delta = table("product,stock\n" + rows)
+    message = refusal(store.load, arguments, products=delta)
+    assert '"stock" on 7 of 8 products' in message
+    assert "partial_catalogue=True" in message
+    refusal(store.load, arguments, products=delta, confirm=questions.append)
+    assert message.startswith(questions[0])
+    assert_identical(store.graph(), before)
+    assert store.status().ok
+
+
+def test_a_partial_catalogue_changes_only_its_own_rows(store):
+    def catalogue(*rows):
+        return table("\n".join(["product,name,stock,size,tags,expires", *rows]))
+
+    rest = "cup,Mug,9,L,gift|china,2026-01-01", "pot,,1,XL,china,2026-02-01"
+    store.load(table(ORDERS), products=catalogue("tea,,5,S,green,2026-03-01", *rest))
+    # Alone, these rows would make size a number, tags text, and expires of no type.
+    for row in "tea,Sencha,0,42,loose,", "new,New,3,7,gift,":
+        assert store.load(products=catalogue(row), partial_catalogue=True).products_changed == 1
+    whole = catalogue("tea,Sencha,0,42,loose,", "new,New,3,7,gift,", *rest)
+    expected = graphrec.read(table(ORDERS), products=whole)
+    assert_identical(store.graph(), expected)
+
+    wrong = table("product,stock\ntea,many")
+    assert "as number" in refusal(
+        store.load, products=wrong, partial_catalogue=True, error=DataError
+    )
+    refusal(store.load, table(ORDERS), partial_catalogue=True, error=UsageError)
+    assert_identical(store.graph(), expected)

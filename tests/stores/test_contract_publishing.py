@@ -193,3 +193,25 @@ def test_a_product_that_is_kept_stays_kept(neo4j_store, cli):
     for options, listed in [([], False), (["--keep-product", "pot"], True), ([], True)]:
         assert cli("publish", "-a", "nbi", *options).code == 0
         assert ("pot" in set(neo4j_store.published()["product"])) == listed
+
+
+def test_lengths_hold_until_they_are_given_anew(store):
+    store.load(table(ORDERS))
+    first = store.publish(n=2, audience=1, together=0, algorithm="nbi")
+    assert store.publish(algorithm="nbi").edges == first.edges
+    assert len(store.published(placement="audience")) == first.edges["audience"] > 0
+    shorter = store.publish(n=1, algorithm="nbi").edges
+    assert (shorter["recommended"], shorter["again"], shorter["together"]) == (5, 5, 0)
+    reset = store.publish(algorithm="nbi", reset_rules=True)
+    assert (reset.n, reset.edges["audience"]) == (10, 0)
+
+
+def test_publish_fits_a_model_or_takes_a_saved_one(store, tmp_path):
+    store.load(table(ORDERS))
+    model = graphrec.fit(store.graph(min_weight=2), "rp3beta", beta=0.3)
+    store.publish(n=2, algorithm="rp3beta", parameters={"beta": 0.3}, min_weight=2)
+    pd.testing.assert_frame_equal(store.published(), model.recommend_all(2))
+    model.save(tmp_path / "a.graphrec")
+    assert store.publish(tmp_path / "a.graphrec").parameters["beta"] == 0.3
+    assert store.publish(model, algorithm="nbi").algorithm == "nbi"
+    refusal(store.publish, model, keep_product="tea", error=UsageError)

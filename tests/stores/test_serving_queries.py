@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
+from neo4j import GraphDatabase
 
 import graphrec
 from graphrec.stores.neo4j import queries
@@ -52,6 +53,12 @@ def publish(store, n=6, algorithm="nbi", **options):
 
 def listed(store, query="recommended", n=50, **parameters):
     return [row["product"] for row in store.query(query, n=n, **parameters)]
+
+
+def plain_driver(database):
+    """As in the manual, with no notification turned off."""
+    login = database.env["NEO4J_USERNAME"], database.env["NEO4J_PASSWORD"]
+    return GraphDatabase.driver(database.uri, auth=login, telemetry_disabled=True)
 
 
 def buy(store, consumer, *products, day="2024-09-01"):
@@ -221,3 +228,38 @@ def test_a_paragraph_that_queries_share_is_the_same_in_each():
                 versions[paragraph.partition("\n")[0]].add(paragraph)
     assert len(versions) > 5
     assert [heading for heading, texts in versions.items() if len(texts) > 1] == []
+
+
+@pytest.mark.parametrize("number", [int, float])
+def test_a_number_finds_the_id_that_is_its_text(database, neo4j_store, number):
+    events = EVENTS.assign(
+        **{side: "1234567" + EVENTS[side].str[1:] for side in ("consumer", "product")}
+    )
+    neo4j_store.load(events)
+    publish(neo4j_store, audience=3)
+    texts = {"consumer": "12345671", "product": "12345672", "basket": ["12345672"], "n": 5}
+    numbers = {"consumer": number(12345671), "product": number(12345672), "n": 5}
+    numbers["basket"] = [numbers["product"]]
+    for query in [*queries.SERVING, "bought-together"]:
+        assert neo4j_store.query(query, **numbers) == neo4j_store.query(query, **texts) != []
+        with plain_driver(database) as driver:
+            plan = driver.execute_query(f"EXPLAIN\n{queries.source(query)}", numbers).summary.plan
+        seeks = re.findall(r"UNIQUE \w+:\w+\(id\) WHERE id IN [^']*?\$(\w+)", str(plan))
+        assert set(seeks) >= set(re.findall(r"\$(consumer|product|basket)", queries.source(query)))
+    assert not neo4j_store.query("similar", product="012345672", n=5)
+
+
+def test_no_serving_query_draws_a_warning(database):
+    def warnings():
+        parameters = {"consumer": "c1", "product": "p2", "basket": ["p2"], "n": 5}
+        with plain_driver(database) as driver:
+            results = [driver.execute_query(store.cypher(q), parameters) for q in queries.SERVING]
+        statuses = (each for result in results for each in result.summary.gql_status_objects)
+        return [each.status_description for each in statuses if each.raw_severity == "WARNING"]
+
+    # The server keeps every name that it has seen, so this label is used in no other test.
+    with graphrec.open_store(database.uri, product_label="Quiet`Product") as store:
+        store.load(EVENTS)
+        assert warnings() == []
+        publish(store)
+        assert warnings() == []

@@ -20,9 +20,10 @@ from graphrec.rules.matching import TRUTHS
 from graphrec.stores.neo4j.nodes import Nodes
 from graphrec.stores.neo4j.products import name_property, property_of
 from graphrec.stores.neo4j.queries import marker_property
-from graphrec.stores.neo4j.schema import EDGE_TYPES, Schema
+from graphrec.stores.neo4j.schema import Schema
 from graphrec.stores.neo4j.user_query import UserQuery
 from graphrec.stores.placements import COLUMNS, Placements
+from graphrec.stores.state import EDGE_TYPES
 
 log = logging.getLogger("graphrec")
 

@@ -6,19 +6,27 @@ from typing import Any
 import pandas as pd
 
 from graphrec.errors import StoreError, UsageError
-from graphrec.graph.catalogue import AttributeType
+from graphrec.graph.catalogue import AttributeType, Catalogue
 from graphrec.graph.fees import find_fees
 from graphrec.options import option
 from graphrec.progress import progress
 from graphrec.stores.addition import Addition
-from graphrec.stores.contract import Changes, Confirm, ask
-from graphrec.stores.load_request import LoadRequest
+from graphrec.stores.contract import Changes
+from graphrec.stores.load_request import Confirm, LoadRequest, ask
 from graphrec.stores.neo4j import erasing
 from graphrec.stores.neo4j.connection import Connection, Record
 from graphrec.stores.neo4j.marker import Writer, read_state, saving
-from graphrec.stores.neo4j.packing import event_types
+from graphrec.stores.neo4j.packing import edge_types, event_types
 from graphrec.stores.neo4j.planning import Known, Plan
-from graphrec.stores.neo4j.products import cells_of, product_updates, property_of, read_products
+from graphrec.stores.neo4j.products import (
+    Properties,
+    catalogue_of,
+    cells_of,
+    product_updates,
+    property_of,
+    read_products,
+)
+from graphrec.stores.neo4j.publishing import declare_names
 from graphrec.stores.neo4j.queries import internal, marker_property, public_query
 from graphrec.stores.neo4j.schema import Schema, schema_to_load, schema_to_read
 from graphrec.stores.state import State
@@ -46,15 +54,17 @@ def load(
         elif state.unfinished not in (None, fingerprint):
             _give_up_unfinished(state, confirm)
 
+        repeated = request.is_repeated(state)
         if empty:
             state.inputs = []
         request = request.after(state)
-        plan = _plan(connection, schema, request, state, empty=empty, old=old)
+        request, plan = _plan(connection, schema, request, state, confirm, empty=empty, old=old)
         writes, changes = plan.writes(schema), plan.changes()
         needs_pruning = bool(state.unfinished or old or changes.edges_removed)
+        new_events = (changes.has_events and not repeated) or state.unfinished == fingerprint
         if not (writes or needs_pruning):
             request.remember_options(state)
-            request.record_as_done(state)
+            request.record_as_done(state, new_events=new_events)
             writer.save(state, **_fees(connection, schema, state))
             return changes
 
@@ -68,7 +78,7 @@ def load(
             erasing.withdraw_from_departed(writer, schema)
         if needs_pruning or request.catalogue is not None:
             erasing.prune(writer, schema)
-        request.record_as_done(state)
+        request.record_as_done(state, new_events=new_events)
         state.revision += bool(changes) or needs_pruning
         writer.save(state, **_fees(connection, schema, state))
         return changes
@@ -85,19 +95,28 @@ def add(writer: Writer, names: dict[str, Any], addition: Addition) -> Changes:
         known = Known.read(connection, schema, addition.events, by_order=False)
         plan = Plan(known, addition.merged_with(known.events, state))
         stored = read_products(connection, schema, [*{*plan.needed_products, *addition.products}])
-        listed = addition.typed_changes(state)
+        listed = addition.typed_changes(
+            state, lambda: _catalogue(read_products(connection, schema), schema, state)
+        )
         plan.products = product_updates(
             schema, stored, needed=plan.needed_products, listed=listed, names={}
         )
-        addition.record_as_done(state)
+        changes = plan.changes()
+        addition.record_as_done(state, new_events=changes.has_events)
         writes = plan.writes(schema)
         statements = [(cypher, of(slice(0, rows)), rows) for cypher, rows, of in writes]
         writer.run_all([*statements, saving(state)])
-        return plan.changes()
+        return changes
 
 
 def survey(connection: Connection, schema: Schema) -> Record:
     return connection.read(internal("survey", schema), types=event_types(schema))[0]
+
+
+def newest_event(connection: Connection, schema: Schema) -> int | None:
+    queries = (internal("newest-event", names) for names in edge_types(schema).values())
+    times = (connection.read(cypher)[0]["time"] for cypher in queries)
+    return max((time for time in times if time is not None), default=None)
 
 
 def _target(
@@ -152,10 +171,12 @@ def _plan(
     schema: Schema,
     request: LoadRequest,
     state: State,
+    confirm: Confirm | None,
     *,
     empty: bool,
     old: Schema | None,
-) -> Plan:
+) -> tuple[LoadRequest, Plan]:
+    """The request comes back with its catalogue completed."""
     known = Known.nothing()
     if not empty:
         known = Known.read(connection, schema, request.events, by_order=True)
@@ -167,6 +188,9 @@ def _plan(
     if old and not _same_nodes(old, schema):
         stored = {}
     request.check_catalogue(needed if old else needed.union(list(stored)))
+    if catalogue is not None and not old:
+        request = request.over(_catalogue(stored, schema, state), confirm)
+        catalogue = request.catalogue
     columns = [] if catalogue is None else catalogue.columns.tolist()
     cleared = [property_of(column, schema) for column in columns if column != "name"]
     if old:
@@ -180,7 +204,11 @@ def _plan(
         names=dict(zip(names.index.tolist(), names.tolist(), strict=True)),
         cleared=cleared,
     )
-    return plan
+    return request, plan
+
+
+def _catalogue(products: dict[str, Properties], schema: Schema, state: State) -> Catalogue:
+    return catalogue_of(products, schema, state.attributes, state.attribute_types)
 
 
 def _same_nodes(old: Schema, new: Schema) -> bool:
@@ -190,6 +218,7 @@ def _same_nodes(old: Schema, new: Schema) -> bool:
 def _constrain(connection: Connection, schema: Schema) -> None:
     for statement in public_query("schema", schema).split(";\n")[:-1]:
         connection.constrain(statement)
+    declare_names(connection, schema)
 
 
 def _fees(connection: Connection, schema: Schema, state: State) -> dict[str, list[str]]:

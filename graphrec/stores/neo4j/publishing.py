@@ -1,6 +1,6 @@
 """Writing each placement as ranked edges of its own type, and reading them back."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -19,11 +19,11 @@ from graphrec.stores.neo4j.live_rules import group_edges, key_texts, marker_prop
 from graphrec.stores.neo4j.marker import Writer
 from graphrec.stores.neo4j.nodes import Nodes, from_products
 from graphrec.stores.neo4j.products import name_property, product_properties
-from graphrec.stores.neo4j.queries import internal
-from graphrec.stores.neo4j.schema import CONSUMER_LISTS, EDGE_TYPES, Schema
+from graphrec.stores.neo4j.queries import internal, serving_properties
+from graphrec.stores.neo4j.schema import CONSUMER_LISTS, PUBLISHED_TYPES, Schema
 from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Placement, StoreContents
 from graphrec.stores.publishing import Prepare, as_ids
-from graphrec.stores.state import Publication, State
+from graphrec.stores.state import EDGE_TYPES, Publication, State
 
 Properties = dict[str, Any]
 
@@ -52,6 +52,7 @@ def publish(
     state.publications[schema.scope] = run
     if schema.own:
         state.own_schema = schema.stored()
+    declare_names(connection, schema)
     writer.save(state, **live_rules)
     with progress("Publishing", sum(run.edges.values()) + len(groups)) as advance:
         listing("groups").replace(groups, advance)
@@ -64,11 +65,13 @@ def publish(
     return run
 
 
-def describe_edges(edges: Mapping[str, int]) -> str:
-    """The counts of a publication, in words."""
-    counts = {EDGE_TYPES[name]: count for name, count in edges.items() if count}
-    lists = f"{counts.pop(EDGE_TYPES['recommended'], 0):,} recommendations"
-    return ", ".join([lists, *(f"{count:,} {kind}" for kind, count in counts.items())])
+def declare_names(connection: Connection, schema: Schema) -> None:
+    """Neo4j warns the client of each name in a query that the database has never seen.
+
+    The serving queries name properties and types that exist only under some rules.
+    """
+    names = {"properties": serving_properties(schema), "types": [*PUBLISHED_TYPES, "SEEN"]}
+    connection.write(lambda run: run(internal("names-declare"), names))
 
 
 def withdraw(writer: Writer, schema: Schema, keys: list[Any]) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -20,6 +20,8 @@ from graphrec.stores.neo4j.schema import Schema, quote
 _PACKAGE = Path(__file__).parents[2]
 # The wheel carries the folder inside the package, and a checkout has it alongside.
 FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"
+
+SERVING = "recommended", "cart", "buy-again", "similar", "together", "basket", "audience"
 
 # In the files, a node of a hop over PURCHASED has a label if it is new, and none if it is bound.
 _HOP = re.compile(
@@ -42,6 +44,7 @@ _NAMES = re.compile(
     """,
     re.VERBOSE,
 )
+_PROPERTY = re.compile(r"//.*|(?<!\.)\.(?:([A-Za-z]\w*)|`((?:[^`]|``)+)`)")
 _DECLARATION = re.compile(r"[(\[](\w+):(Consumer|Product|PURCHASED|Graphrec)\b")
 
 
@@ -65,6 +68,13 @@ def public_query(name: str, schema: Schema, min_weight: float | None = None) -> 
     if name not in (names := query_descriptions()):
         raise UsageError(f'there is no query "{name}". The queries are: {", ".join(names)}.')
     return rewrite(source(name), schema, filter_events=schema.own, min_weight=min_weight)
+
+
+def serving_properties(schema: Schema) -> list[str]:
+    """The properties that the serving queries read, apart from those in the user's own query."""
+    cypher = "".join(public_query(name, replace(schema, query=None)) for name in SERVING)
+    names = {plain or quoted.replace("``", "`") for plain, quoted in _PROPERTY.findall(cypher)}
+    return sorted(names - {""})
 
 
 def rewrite(

@@ -8,21 +8,11 @@ from graphrec.environment import read_text
 from graphrec.errors import UsageError
 from graphrec.options import option
 from graphrec.options.neo4j import Neo4jOptions
-from graphrec.stores.state import LOADED, State
+from graphrec.stores.state import EDGE_TYPES, LOADED, State
 
 MARK = "graphrec"
 """The property on all that graphrec creates, and the prefix of its bookkeeping properties."""
 
-EDGE_TYPES = {
-    "recommended": "RECOMMENDED",
-    "again": "BUY_AGAIN",
-    "audience": "AUDIENCE",
-    "similar": "SIMILAR_TO",
-    "together": "BOUGHT_WITH",
-    "links": "LEADS_TO",
-    "groups": "GRAPHREC_GROUP",
-}
-"""The relationship type under which each placement is published."""
 PUBLISHED_TYPES = tuple(EDGE_TYPES.values())
 CONSUMER_LISTS = "RECOMMENDED", "BUY_AGAIN", "AUDIENCE"
 """The published types that touch a consumer. The last points from a product to them."""

@@ -12,8 +12,8 @@ from graphrec.graph import Graph
 from graphrec.options import option
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.stores.addition import Addition
-from graphrec.stores.contract import Changes, Confirm, Store
-from graphrec.stores.load_request import LoadRequest
+from graphrec.stores.contract import Changes, Store
+from graphrec.stores.load_request import Confirm, LoadRequest
 from graphrec.stores.neo4j import erasing, exporting, loading, publishing
 from graphrec.stores.neo4j.connection import Connection, Record
 from graphrec.stores.neo4j.credentials import Credentials
@@ -109,6 +109,10 @@ class Neo4jStore(Store):
     def _drop_attributes(self, names: list[str]) -> None:
         with self._writer.lease() as state:
             erasing.drop_attributes(self._writer, state, names)
+
+    def _newest_event(self, state: State) -> int | None:
+        schema = self._schema(state)
+        return None if schema.own else loading.newest_event(self._connection, schema)
 
     def _progress(self) -> tuple[State, bool]:
         state = self._state()
