@@ -13,7 +13,7 @@ from graphrec.errors import DataError, GraphrecError, StoreError, UnknownIdError
 
 if TYPE_CHECKING:
     from graphrec.algorithms.custom import Scorer
-    from graphrec.api import OpenedSource, open_source
+    from graphrec.api import OpenedSource, open_source, verify_source
     from graphrec.evaluation import Evaluation, evaluate, split
     from graphrec.graph import Graph
     from graphrec.live import LiveRecommender
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from graphrec.sql.writing import write_table
     from graphrec.stores import open_store
     from graphrec.stores.contract import Store
+    from graphrec.stores.neo4j.printing import cypher_queries, cypher_query
     from graphrec.training import fit
     from graphrec.verification import Verification, verify
     from graphrec.writing import write_lists
@@ -36,6 +37,8 @@ _HOMES = {
     "Scorer": "algorithms.custom",
     "Store": "stores.contract",
     "Verification": "verification",
+    "cypher_queries": "stores.neo4j.printing",
+    "cypher_query": "stores.neo4j.printing",
     "evaluate": "evaluation",
     "fit": "training",
     "load_model": "model",
@@ -44,6 +47,7 @@ _HOMES = {
     "read": "reading",
     "split": "evaluation",
     "verify": "verification",
+    "verify_source": "api",
     "write_table": "sql.writing",
     "write_lists": "writing",
 }
@@ -63,6 +67,8 @@ __all__ = [
     "UnknownIdError",
     "UsageError",
     "Verification",
+    "cypher_queries",
+    "cypher_query",
     "evaluate",
     "fit",
     "load_model",
@@ -71,6 +77,7 @@ __all__ = [
     "read",
     "split",
     "verify",
+    "verify_source",
     "write_lists",
     "write_table",
 ]

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from graphrec.errors import UsageError
+from graphrec.errors import DataError, UsageError
+from graphrec.graph.events import Events
 from graphrec.live.journal import Journal
 from graphrec.reading.journal import events_of
 from graphrec.stores.contract import Store
@@ -58,7 +59,7 @@ class Delivery:
             products[change.product][change.attribute] = change.value
 
         self.adopt_erasures({row[0] for _, row in entries})
-        self._store.add(events_of([row for _, row in entries]), products)
+        self._add(events_of([row for _, row in entries]), products)
         self._journal.mark_delivered(
             done._replace(
                 entries=entries[-1][0] if entries else latest.entries,
@@ -66,3 +67,16 @@ class Delivery:
             )
         )
         return full
+
+    def _add(self, events: Events, products: dict[str, dict[str, Any]]) -> None:
+        try:
+            self._store.add(events, products)
+        except DataError:
+            # An attribute may have another type in the store. That must not hold up the rest.
+            self._store.add(events)
+            for product, cells in products.items():
+                for name, value in cells.items():
+                    try:
+                        self._store.add(events[:0], {product: {name: value}})
+                    except DataError as error:
+                        log.warning("a product change is not stored: %s", error)

@@ -17,7 +17,7 @@ from graphrec.graph import Graph
 from graphrec.graph.events import Kind
 from graphrec.graph.ids import clean_id
 from graphrec.graph.matching import MOVED_DAYS
-from graphrec.graph.times import MILLISECONDS_A_DAY
+from graphrec.graph.times import MILLISECONDS_A_DAY, in_utc
 from graphrec.reading.limits import MAX_ID_CHARACTERS, MAX_WEIGHT
 from graphrec.reading.meaning.kinds import is_known_kind, is_refund, kind_of
 from graphrec.reading.vocabulary import PLACEHOLDER
@@ -156,8 +156,7 @@ def milliseconds(time: str | float) -> int:
     """A time in ISO 8601, by default in UTC, or in seconds or milliseconds since 1970."""
     try:
         if isinstance(time, str):
-            moment = datetime.fromisoformat(time.strip())
-            moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+            moment = in_utc(datetime.fromisoformat(time.strip())).replace(tzinfo=UTC)
         else:
             moment = _EPOCH + timedelta(milliseconds=time if time >= 1e11 else time * 1000)
     except (ValueError, OverflowError):

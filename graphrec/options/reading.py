@@ -68,7 +68,17 @@ def _milliseconds(text: str) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions(Options):
+class PurchaseOptions:
+    """What counts as a purchase. `publish` takes these too, for the graph that it fits."""
+
+    keep_product: tuple[str, ...] = ()
+    """The id of a real product that looks like postage, a fee or a discount."""
+    min_weight: float | None = None
+    """Skip rows under this weight, and never recommend those products back."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(PurchaseOptions):
     """Keyword arguments of `read` and `Store.load`, and the reading options of every command."""
 
     layout: Literal["movielens", "adjacency", "baskets"] | None = None
@@ -101,10 +111,6 @@ class ReadOptions(Options):
     """The text between products, where a cell holds several."""
     as_of: Annotated[str | None, _as_of] = None
     """Ignore events after this date or time, such as 2024-03-14, and count ages from it."""
-    keep_product: tuple[str, ...] = ()
-    """The id of a real product that looks like postage, a fee or a discount."""
-    min_weight: float | None = None
-    """Skip rows under this weight, and never recommend those products back."""
     missing: tuple[str, ...] = ()
     """An id that stands for nobody, such as NA or guest."""
     keep_id: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Literal, Self, TypeAlias, cast
 
 from graphrec.errors import UsageError
+from graphrec.graph.times import in_utc
 
 Operator: TypeAlias = Literal["=", "~", "<", "<=", ">", ">="]
 
@@ -90,7 +91,7 @@ def parse_time(value: str) -> date | datetime | None:
         moment = datetime.fromisoformat(value)
         if len(value) == len("2026-01-01"):
             return moment.date()
-        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        return in_utc(moment)
     except (ValueError, OverflowError):
         return None
 
