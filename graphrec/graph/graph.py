@@ -30,7 +30,7 @@ class Interest(NamedTuple):
 
     consumer: NDArray[np.int32]
     product: NDArray[np.int32]
-    """Places in `Graph.all_products`."""
+    """Indices into `Graph.all_products`."""
     kind: NDArray[np.int8]
     time: NDArray[np.int64]
 
@@ -39,9 +39,9 @@ class Interest(NamedTuple):
 class Graph:
     """Consumers, products and the events between them.
 
-    Ids are sorted as text, and a node's index is its place in that order, so a tie that breaks by
-    index breaks by id. The `event_` arrays hold the purchases. They are parallel, and sorted by
-    consumer, product and time.
+    Ids are sorted as text, and a node's index is its position in that order, so ties broken by
+    index are broken by id. The `event_` arrays hold the purchases. They are parallel, and sorted
+    by consumer, product and time.
     """
 
     consumers: "pd.Index[str]"
@@ -55,7 +55,7 @@ class Graph:
     event_time: NDArray[np.int64]
     """Milliseconds since 1970 in UTC, or `NO_TIME`."""
     event_order: NDArray[np.int32]
-    """A place in `orders`, or -1."""
+    """An index into `orders`, or -1."""
     other_events: Events
     """Signals of interest, returns and events under the minimum weight, sorted like purchases."""
     unlinked_products: int = 0
@@ -88,7 +88,7 @@ class Graph:
         bought = lasting & purchases(events)
         if not bought.any():
             raise DataError("there are no purchases to build a graph from.")
-        # Whoever has only returned something is nobody to make a list for.
+        # A consumer with only returns gets no list.
         active = lasting & ~_returns(events)
         consumers, consumer = number(events["consumer"], active)
         products, product = number(events["product"], bought)
@@ -150,7 +150,7 @@ class Graph:
     def with_catalogue(self, catalogue: Catalogue) -> Self:
         """The same graph with newer attributes. Those that `catalogue` lacks stay, as do names."""
         graph = replace(self, catalogue=merge_catalogues(self.catalogue, catalogue))
-        # What was worked out still holds, as far as products keep their places and names.
+        # Cached values stay valid as long as products keep their indices and names.
         stale = {"catalogue", "names", "fees"} if "name" in catalogue else {"catalogue"}
         if not graph.catalogue.index.equals(self.catalogue.index):
             stale |= {"all_products", "names", "fees"}
@@ -306,7 +306,7 @@ class Graph:
 
     @cached_property
     def now(self) -> int:
-        """The time from which ages count: `as_of`, or else the newest purchase that is no stray."""
+        """The time from which ages count: `as_of`, or else the newest purchase, outliers aside."""
         return newest_time(self.edge_times) if self.as_of is None else self.as_of
 
     @cached_property

@@ -124,8 +124,8 @@ class EventMatcher:
 
         `reused` says that the shop gives one number to several orders, as a till does each day.
         """
-        pairs = _namesakes(known.drop_duplicates("id"), new.drop_duplicates("id"), [])
-        sharing = _namesakes(known, new, ["product"])
+        pairs = _same_number(known.drop_duplicates("id"), new.drop_duplicates("id"), [])
+        sharing = _same_number(known, new, ["product"])
         shares = _among(pairs, sharing, ["id", "id_new"])
         shares |= ~pairs["id_new"].isin(new["id"][new["product"] >= 0]).to_numpy()
         gap = (pairs["day_new"] - pairs["day"]).where(pairs["timed"] & pairs["timed_new"], 0)
@@ -156,7 +156,7 @@ def _lines(events: pd.DataFrame) -> pd.DataFrame:
     return lines.assign(day=lines["time"] // MILLISECONDS_A_DAY)
 
 
-def _namesakes(known: pd.DataFrame, new: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def _same_number(known: pd.DataFrame, new: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Join on the order's number and `columns`, and on the consumer where `new` has one."""
     on = ["order", *columns]
     known, new = (table[["id", "consumer", "day", "timed", *on]] for table in (known, new))

@@ -53,7 +53,7 @@ def merge_all(
         encoded, bounds = encode(events), np.cumsum([0, *sizes])
         last_mention = _last_mentions(encoded, np.repeat(np.arange(len(sizes)), sizes))
         lacking, overlapping = np.zeros((2, len(events)), bool)
-        # Only events that are still to be mentioned are compared, so many files cost no more.
+        # Only events that a later input refers to are compared, so many files stay cheap.
         known = np.empty(0, np.intp)
         for at in range(len(inputs)):
             new = np.arange(bounds[at], bounds[at + 1])

@@ -18,7 +18,7 @@ class Timeline(NamedTuple):
     spans: NDArray[np.int64]
     """Each row's first event, and the one after its last."""
     product: NDArray[np.int32]
-    """Places in `Graph.all_products`."""
+    """Indices into `Graph.all_products`."""
     time: NDArray[np.int64]
     weight: NDArray[np.float64]
     kind: NDArray[np.int8]
@@ -110,7 +110,7 @@ def spans_of(sizes: Indices) -> NDArray[np.int64]:
 
 
 def entries_of(spans: NDArray[np.int64]) -> tuple[Indices, Indices]:
-    """Every entry of the rows: the number of its row, and its place in the shared arrays."""
+    """Every entry of the rows: the number of its row, and its index in the shared arrays."""
     sizes = spans[:, 1] - spans[:, 0]
     rows = np.repeat(np.arange(len(spans)), sizes)
     return rows, np.arange(len(rows)) + (spans[:, 1] - np.cumsum(sizes))[rows]

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 NO_TIME = np.iinfo(np.int64).min
 MILLISECONDS_A_DAY = 86_400_000
 
-STRAY_SHARE = 0.01
-"""At most this share of the edges, or `FEWEST_STRAYS` of them, can be strays."""
-FEWEST_STRAYS = 3
-STRAY_GAP_DAYS = 7
-STRAY_GAP_FACTOR = 3
+OUTLIER_SHARE = 0.01
+"""At most this share of the edges, or `FEWEST_OUTLIERS` of them, can be outliers."""
+FEWEST_OUTLIERS = 3
+OUTLIER_GAP_DAYS = 7
+OUTLIER_GAP_FACTOR = 3
 
 
 def in_utc(moment: date) -> datetime:
@@ -23,16 +23,16 @@ def in_utc(moment: date) -> datetime:
 
 
 def newest_time(times: NDArray[np.int64]) -> int:
-    """The latest of the times, ignoring a few strays that lie far beyond all the others.
+    """The latest of the times, ignoring a few outliers that lie far beyond all the others.
 
     A gap is far if it is over a week, and over three times any gap in the newer half of the data.
     One mistyped year would otherwise make every real event look old.
     """
     times = np.sort(times)
-    strays = max(int(STRAY_SHARE * len(times)), min(FEWEST_STRAYS, len(times) // 20))
-    last_sure = len(times) - 1 - strays
+    outliers = max(int(OUTLIER_SHARE * len(times)), min(FEWEST_OUTLIERS, len(times) // 20))
+    last_sure = len(times) - 1 - outliers
     usual = np.diff(times[len(times) // 2 : last_sure + 1]).max(initial=0)
     far = np.diff(times[last_sure:]) > max(
-        STRAY_GAP_FACTOR * usual, STRAY_GAP_DAYS * MILLISECONDS_A_DAY
+        OUTLIER_GAP_FACTOR * usual, OUTLIER_GAP_DAYS * MILLISECONDS_A_DAY
     )
     return int(times[last_sure + far.argmax()] if far.any() else times[-1])

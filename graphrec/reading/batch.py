@@ -82,7 +82,7 @@ def make_batch(
 
 def _fingerprint(events: Events) -> str:
     """Hash each row, then the sorted hashes, so that the order of rows does not matter."""
-    # The same table under another minimum weight is still the same table.
+    # The fingerprint must not depend on the minimum weight.
     lasting = (events["status"] <= EventStatus.SEEN) & (events["weight"] > 0)
     # Stores hold fingerprints, so a table of purchases must keep the one that it always had.
     rows = lasting.to_numpy(np.uint64) + 2 * events["kind"].to_numpy(np.uint64)

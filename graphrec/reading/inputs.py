@@ -1,4 +1,4 @@
-"""Reading each input of a call into a `Batch`, with what one of them settles shared by all."""
+"""Reading each input of a call into a `Batch`, with columns and formats shared among them."""
 
 import logging
 import os
@@ -101,14 +101,14 @@ class _SharedColumns:
 
 
 def _follow(rows: EventColumns, options: ReadOptions, settled: Sequence[ReadOptions]) -> Batch:
-    """Settle each ambiguity as the other inputs did, provided that they agree."""
+    """Resolve each ambiguity as the other inputs did, provided that they agree."""
     try:
         return interpret(rows, options, with_aliases=bool(settled))
-    except AmbiguityError as doubt:
-        answers = {getattr(other, doubt.option) for other in settled} & {*doubt.readings}
+    except AmbiguityError as ambiguity:
+        answers = {getattr(other, ambiguity.option) for other in settled} & {*ambiguity.readings}
         if len(answers) != 1:
             raise
-        return _follow(rows, replace(options, **{doubt.option: answers.pop()}), settled)
+        return _follow(rows, replace(options, **{ambiguity.option: answers.pop()}), settled)
 
 
 def _link_aliases(batches: list[Batch]) -> list[Batch]:

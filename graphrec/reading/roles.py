@@ -95,7 +95,7 @@ class Roles:
         return None
 
     def _fits_positions(self, row: Sequence[str]) -> bool:
-        """Where the columns are given by position, a header names an id in one of their places."""
+        """Where the columns are given by position, a header names an id at an id's position."""
         others = [at for at, role in enumerate(self.positions) if role not in self.required]
         return not self.positions or any(
             self._best(role, row[: len(self.positions)], others) for role in self.required

@@ -1,4 +1,4 @@
-"""What every format comes down to: a header, and columns held as their distinct values."""
+"""The common form of every format: a header, and dictionary-encoded columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -45,7 +45,7 @@ class Column:
     values: pa.Array
     codes: Codes
     floats: frozenset[str] = frozenset()
-    """In a column of mixed types, the texts that spell floats, whose decimal mark is a point."""
+    """In a column of mixed types, the texts that were floats, whose decimal mark is a point."""
     nested: bool = False
     """Whether some cells were lists or records, which are held as JSON text."""
 
@@ -132,7 +132,7 @@ def _whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def _seldom_repeats(cells: pa.Array | pa.ChunkedArray) -> bool:
-    """As with times to the second. Finding such a column's distinct values only costs memory."""
+    """Whether most values are distinct, as timestamps are. Encoding those only costs memory."""
     if len(cells) < _LONG_COLUMN_ROWS:
         return False
     size = 16 * isqrt(len(cells))

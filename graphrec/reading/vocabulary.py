@@ -11,8 +11,8 @@ _BASE_LETTERS = str.maketrans("\u0131łøđ", "ilod")
 @lru_cache(maxsize=2**16)
 def plain(name: str) -> str:
     """A column's name without case, accents, spaces or punctuation."""
-    spelled = untyped(name).lstrip("#").replace("#", "no").casefold()  # "Order #" is "Order no".
-    letters = filter(str.isalnum, unicodedata.normalize("NFKD", spelled[:200]))
+    folded = untyped(name).lstrip("#").replace("#", "no").casefold()  # "Order #" is "Order no".
+    letters = filter(str.isalnum, unicodedata.normalize("NFKD", folded[:200]))
     return "".join(letters).translate(_BASE_LETTERS)
 
 

@@ -101,7 +101,7 @@ class BipartiteGraph:
         """Set single attributes, and return how many products changed."""
         catalogue, changed = self.catalogue(), set()
         for name in {name for cells in changes.values() for name in cells}:
-            # A name that is left out stays, and with it whether the events may change it.
+            # Passing the other names again would mark them as the catalogue's, so leave them out.
             old = catalogue[name].dropna() if name in catalogue and name != "name" else None
             values = {} if old is None else dict(zip(old.index, python_values(old), strict=True))
             values |= {product: cells[name] for product, cells in changes.items() if name in cells}

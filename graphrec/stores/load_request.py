@@ -1,4 +1,4 @@
-"""Everything that one call of `load` brings, read whole before a store changes anything."""
+"""The inputs of one `load`, read in full before a store changes anything."""
 
 import hashlib
 import logging
@@ -113,7 +113,7 @@ class LoadRequest(Inputs):
         return concat_events([split_at_as_of(merged, self.options)[0], later])
 
     def check(self, state: State, *, afresh: bool) -> None:
-        """Refuse what would leave the store empty, or read in two ways."""
+        """Refuse a load that leaves the store empty, or changes what counts as a purchase."""
         if not self.batches:
             return
         if afresh:

@@ -71,7 +71,7 @@ def _untrained(graph: Graph, algorithm: Auto) -> Model:
 
 
 def _unpruned(algorithm: Algorithm) -> Algorithm:
-    """Where two nodes all but tie at a cut, float32 and float64 may each rightly keep another."""
+    """When two nodes nearly tie at a pruning cut, float32 and float64 may keep different ones."""
     parameters = algorithm.parameters()
     lifted = {key: value for key, value in _UNPRUNED.items() if parameters.get(key)}
     return algorithm.of(parameters | lifted)

@@ -38,10 +38,10 @@ class CypherWalks(Walks):
             "fees": keys(setting.fees),
             "channels": [walk._asdict() for walk in setting.channels if walk not in others],
         }
-        graph, place = self._graph, self._graph.products.get_loc(product)
-        consumers = graph.product_degrees[place] + (graph.interest.product == place).sum()
+        graph, index = self._graph, self._graph.products.get_loc(product)
+        consumers = graph.product_degrees[index] + (graph.interest.product == index).sum()
         for skip in range(0, consumers, PAGE):
-            # The database may link more consumers than count, so the last page takes the rest.
+            # The database may have consumers that the graph lacks, so the last page takes the rest.
             limit = PAGE if skip + PAGE < consumers else 2**31 - 1
             for record in self._runner.run("channels", **parameters, skip=skip, limit=limit):
                 weights, target = links.setdefault(record["channel"], {}), record["product"]

@@ -50,7 +50,7 @@ def check_lists(store: Store, last: Publication, model: Model, sample: int, seed
 def _difference(published: pd.DataFrame, expected: pd.DataFrame) -> float:
     """Each entry must have the model's score for its product, and for its rank.
 
-    Products whose scores all but tie may then change places, as they can between processors.
+    Products whose scores nearly tie may then swap ranks, as they can between processors.
     """
     differences: list[Any] = []
     for keys in (["consumer", "product"], ["consumer", "rank"]):

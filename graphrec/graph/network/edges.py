@@ -1,4 +1,4 @@
-"""Events into a network and out of it, at a cost that follows the events and not the network.
+"""Events into a network and out of it, in time proportional to the events, not the network.
 
 A pair's purchases are its edge. Its other events are in the consumer's `other_events`, a JSON
 object by product id, of which only the wanted products are ever decoded.

@@ -50,7 +50,7 @@ class Pairs(NamedTuple):
     """The latest."""
     rows: list[str]
     plain: list[bool]
-    """Whether the weight and the time say all that the rows do."""
+    """Whether the weight and the time describe the only event in full."""
 
 
 def encode_pairs(events: Events, fields: Sequence[str]) -> Pairs:

@@ -1,4 +1,4 @@
-"""Delimited text. Arrow reads it, and hands back each row of an unusual length to be judged."""
+"""Delimited text. Arrow reads it, and hands back rows of the wrong length for checking."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -144,7 +144,7 @@ class DelimitedTable(Table):
             # An unquoted separator pushes an empty last cell out of the row, where it looks spare.
             return len(cells) <= self._usual_width or not self._may_end_empty
         if len(cells) == 1 < width:
-            # A row of a joined file with another separator is no note.
+            # One cell is a note, unless it is a row with another separator, from a joined file.
             return all(first.count(other) != width - 1 for other in SEPARATORS if other != " ")
         return len(cells) > reach
 

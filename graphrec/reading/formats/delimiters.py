@@ -58,10 +58,10 @@ def with_one_character(data: bytes, separator: str) -> tuple[bytes, str]:
 
 
 def find_separator(label: str, data: bytes, roles: Roles) -> str:
-    """The separator under which a header appears, or failing that, even rows."""
+    """The separator that gives a recognised header, or else rows of equal length."""
     sample = b"".join(data[:_SAMPLE_BYTES].lstrip().splitlines(keepends=True)[: 3 * HEAD_ROWS])
 
-    def merit(separator: str) -> tuple[int, ...]:
+    def score(separator: str) -> tuple[int, ...]:
         text, mark = with_one_character(sample, separator)
         head = leading_rows(label, mend_quotes(text, mark)[0], mark)
         rows = [cells[: limits.MAX_COLUMNS] for cells in head.values()] or [[]]
@@ -75,7 +75,7 @@ def find_separator(label: str, data: bytes, roles: Roles) -> str:
         return 1, separator != " ", widths.count(width), width == len(roles.positions)
 
     # A space is the costliest to try, and cannot beat another separator that shows a header.
-    merits = {separator: merit(separator) for separator in SEPARATORS if separator != " "}
-    if max(merits.values()) < (2,):
-        merits[" "] = merit(" ")
-    return max(merits, key=merits.__getitem__)
+    scores = {separator: score(separator) for separator in SEPARATORS if separator != " "}
+    if max(scores.values()) < (2,):
+        scores[" "] = score(" ")
+    return max(scores, key=scores.__getitem__)

@@ -39,7 +39,7 @@ def read_bytes(path: Path) -> bytes:
             return data
         packed = io.BytesIO(data)
         with gzip.open(packed) as stream:
-            # Measured against what was taken so far, a long bomb is refused as soon as a short one.
+            # Checking against the bytes read so far stops a gzip bomb early, however long it is.
             return _read_all(stream, lambda size: limits.check_unpacked(label, packed.tell(), size))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"{label} is a damaged or incomplete gzip file.") from error

@@ -110,7 +110,7 @@ def parquet_table(label: str, data: bytes, roles: Roles) -> Table:
         raise DataError(f"{label} is a damaged or incomplete Parquet file.") from error
     stored = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
     limits.check_unpacked(label, len(data), max(stored, _LEAST_ROW_BYTES * metadata.num_rows))
-    # As dictionaries, values that repeat are never spelled out row by row.
+    # Dictionary encoding stores each repeated value once.
     flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
     file = ParquetFile(pa.BufferReader(data), read_dictionary=flat)
     return _TypedTable(

@@ -1,4 +1,4 @@
-"""Mending quotes that break the rules of CSV.
+"""Repairing quotes that break the rules of CSV.
 
 A parser would take a stray quote for the start of a cell that runs on over the next lines.
 """

@@ -25,7 +25,7 @@ class _RecordTable(Table):
     keys: list[str]
     rows: list[Record]
     numbers: list[int]
-    """Each row's line in the file, or its record's place in the array."""
+    """Each row's line in the file, or its record's index in the array."""
     faults: Faults = field(default_factory=Faults)
 
     def sample(self) -> list[list[str]]:

@@ -63,7 +63,7 @@ def _count_non_ascii(data: bytes) -> int:
 
 
 def _refuse_damaged_utf8(label: str, data: bytes, position: int) -> None:
-    """Other encodings hardly ever spell a valid UTF-8 character by chance."""
+    """Other encodings hardly ever form a valid UTF-8 character by chance."""
     text = data.decode(errors="replace")
     invalid = text.count("\ufffd")
     if len(text) - len(text.encode("ascii", "ignore")) >= 2 * invalid:

@@ -21,14 +21,14 @@ def repack(label: str, packed_bytes: int, parts: Mapping[str, bytes]) -> bytes:
     """An uncompressed workbook of just these parts, once they are found within the limits."""
     shared = b"".join(part for name, part in parts.items() if "sharedstrings" in name.lower())
     lengths = dict(enumerate(map(len, re.split(_TAG + rb"si\b", shared)[1:])))
-    repacked, spelled_out = io.BytesIO(), 0
+    repacked, expanded_bytes = io.BytesIO(), 0
     with zipfile.ZipFile(repacked, "w") as archive:
         for name, part in parts.items():
             if b"sheetData" in part:
                 _check_extent(label, part)
                 # A text is stored once, and copied into every cell that refers to it.
-                spelled_out += sum(lengths.get(int(at), 0) for at in _SHARED_TEXT.findall(part))
-                limits.check_unpacked(label, packed_bytes, spelled_out)
+                expanded_bytes += sum(lengths.get(int(at), 0) for at in _SHARED_TEXT.findall(part))
+                limits.check_unpacked(label, packed_bytes, expanded_bytes)
             archive.writestr(name, part)
     return repacked.getvalue()
 

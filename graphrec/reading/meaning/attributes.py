@@ -87,9 +87,9 @@ class _Reader:
                 return None
         try:
             numbers, _ = read_numbers(self._cells, column, None)
-        except AmbiguityError as doubt:
+        except AmbiguityError as ambiguity:
             if (settled := self._settle(column)) is None:
-                _log.warning("%s Until then the column is text.", doubt)
+                _log.warning("%s Until then the column is text.", ambiguity)
                 return None
             numbers = settled
         return None if np.isnan(numbers[~absent]).any() else pd.Series(numbers)
@@ -112,9 +112,9 @@ class _Reader:
             return None
         try:
             times, _ = read_times(self._cells, column, None)
-        except AmbiguityError as doubt:
-            if self._options.date_format not in doubt.readings:
-                _log.warning("%s Until then the column is text.", doubt)
+        except AmbiguityError as ambiguity:
+            if self._options.date_format not in ambiguity.readings:
+                _log.warning("%s Until then the column is text.", ambiguity)
                 return None
             times, _ = read_times(self._cells, column, self._options.date_format)
         return None if np.isnat(times[~absent]).any() else pd.Series(times, dtype=DTYPES["date"])

@@ -150,7 +150,7 @@ def likely_amounts(header: Sequence[str], sample: Sample, taken: Collection[int]
 
 
 def likely_separator(product: Column) -> str | None:
-    """The mark between products, if cells seem to hold several: their parts also occur alone."""
+    """The separator between products, if the parts of cells also occur as cells of their own."""
     for mark in ",;|":
         several = (
             product.matches(f".*{re.escape(mark)}.*") if product.is_text else np.zeros(0, bool)

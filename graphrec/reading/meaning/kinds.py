@@ -57,7 +57,7 @@ _REFUND = re.compile(
     r"|refundline|retoure?|erstattung|remboursement|devolucion|reembolso"
 )
 PURCHASE_WORDS, REFUND_WORDS = _WORDS[Kind.PURCHASE].pattern, _REFUND.pattern
-"""Cypher matches these too, so they keep to what Java's regular expressions share."""
+"""Cypher matches these too, so they use only syntax that Java's regular expressions have."""
 _SKIPPED = re.compile(
     rf".*(remove|delete).*|un(like|fav|save|wish).*|dislike|.*(impression|(?<!re)search).*|view{_CART}"
     rf"|{_CART}view(ed)?|.*list(view(ed)?)?|.*promotion.*|.*checkout.*|add(payment|shipping)info"
@@ -161,10 +161,10 @@ def read_kinds(label: str, column: Column, options: ReadOptions) -> Kinds:
     )
 
 
-def no_purchases(place: str, types: Collection[str], options: ReadOptions) -> DataError:
+def no_purchases(label: str, types: Collection[str], options: ReadOptions) -> DataError:
     wanted = " or ".join(map(quoted, options.target_kind)) or "a usual word for a purchase"
     return DataError(
-        f"{place}: no event type is {wanted}. The types are {listed(list(types))}. Choose the one "
+        f"{label}: no event type is {wanted}. The types are {listed(list(types))}. Choose the one "
         f"to predict with {option('target_kind')}, or pass {option('kind_column', NO_COLUMN)} to "
         "count every row."
     )

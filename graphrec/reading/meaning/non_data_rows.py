@@ -1,4 +1,4 @@
-"""Rows that only dress a table: repeated headers, ruled lines and totals."""
+"""Rows that hold no data: repeated headers, ruled lines and totals."""
 
 from collections.abc import Callable
 

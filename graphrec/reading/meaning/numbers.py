@@ -16,8 +16,8 @@ _GAPS = " '\u2019"
 
 
 def read_numbers(cells: Cells, column: Column, decimal: str | None) -> tuple[Numbers, str | None]:
-    """Each value as a number, or NaN, and the decimal mark if it was given or has shown itself."""
-    if column.values.type == pa.float32():  # By way of text, its 0.1 stays 0.1.
+    """Each value as a number, or NaN, and the decimal mark if it was given or detected."""
+    if column.values.type == pa.float32():  # Converting through text keeps 0.1 exact.
         return as_floats(pc.if_else(column.blank, None, column.text)), decimal
     if column.is_number or pa.types.is_boolean(column.values.type):
         return as_floats(column.values), decimal

@@ -78,11 +78,11 @@ WRITTEN_DATE = (
     rf"(\d\d?\w*\.?[- ](de )?{_MONTH}|{_MONTH}[- ]\d\d?\w*),?[- ](de )?\d\d(\d\d)?)"
     r"((t|,? +(at |- )?)\d\d?:\d\d.*)?"
 )
-"""The look of a date, as against a number or a code."""
+"""Matches a date, but not a number or a code."""
 
 
 def read_times(cells: Cells, column: Column, date_format: str | None) -> tuple[Times, str | None]:
-    """Each value as a time in UTC, or NaT, and the format if it was given or has shown itself."""
+    """Each value as a time in UTC, or NaT, and the format if it was given or detected."""
     kind = column.values.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return _plausible(_from_arrow(column.values)), date_format
@@ -156,13 +156,13 @@ class _TimeParser:
         return np.asarray(times[days.codes] + offsets)
 
     def _candidates(self) -> list[str]:
-        """The formats that read any of a sample, which spares reading the whole in each."""
+        """The formats that fit a sample, so that only those are tried on the whole column."""
         values = self._column.values.filter(~self._column.blank)
         sample = values.take(np.arange(0, len(values), len(values) // 50 + 1))
         probe = _TimeParser(Column("", sample, self._column.codes[:0]))
         if len(sample) and not np.isnat(probe.read(ISO)).any():
             return [ISO]
-        # pandas compiles each pattern anew, so leave out those whose marks are not there.
+        # pandas compiles each pattern anew, so skip those whose separators are absent.
         text = "".join(probe._column.text.to_pylist())
         patterns = [
             pattern
@@ -247,7 +247,7 @@ def _tidy_words(days: pa.Array) -> pa.Array:
 
 def _strptime(text: pa.Array, pattern: str) -> Times:
     if pattern.startswith("%Y%m%d"):
-        # Without marks between the parts, only their full width tells where each ends.
+        # Without separators, the fields can be told apart only if they are zero-padded.
         width = len(pd.Timestamp(2000, 1, 1, tz="UTC").strftime(pattern))
         text = pc.if_else(pc.equal(pc.utf8_length(text), width), text, None)
     # pandas reads "now" and "today" whatever the format.

@@ -29,7 +29,7 @@ Record: TypeAlias = dict[str, Any]
 Run: TypeAlias = Callable[[str, dict[str, Any]], list[Record]]
 T = TypeVar("T")
 
-# Without any handler, Python would print the driver's account of each retry.
+# Without any handler, Python would print the driver's log of each retry.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
@@ -77,7 +77,7 @@ class Connection:
             return session.execute_read(self._attempt, lambda run: run(cypher, parameters))
 
     def write(self, work: Callable[[Run], T]) -> T:
-        """Run `work` in one transaction, and again after a passing failure."""
+        """Run `work` in one transaction, and again after a transient failure."""
         with self._session() as session:
             return session.execute_write(self._attempt, work)
 
@@ -100,7 +100,7 @@ class Connection:
         try:
             return work(lambda cypher, parameters: _records(transaction.run(cypher, parameters)))
         except TransientError as error:
-            # The driver takes this for a passing failure, and would send the same batch again.
+            # The driver treats this as transient, and would send the same batch again.
             if "MemoryPoolOutOfMemory" in (error.code or ""):
                 raise self._explain(error, reached=True) from None
             raise
@@ -116,7 +116,7 @@ class Connection:
                 yield session
             self.lost = False
         except (Neo4jError, DriverError, OSError, ValueError) as error:
-            # Before the first answer, a ValueError is the driver's word for a host it cannot find.
+            # Before the first answer, the driver raises ValueError for an unknown host.
             if reached and isinstance(error, ValueError):
                 raise
             self.lost = not isinstance(error, Neo4jError)

@@ -96,29 +96,29 @@ def _clear_old_order_columns(
 
     They go if the catalogue was clearly such a table. Otherwise only the user can tell.
     """
-    doubtful = [name for name in state.unchecked_attributes if not describes_products(name)]
-    if not doubtful:
+    suspect = [name for name in state.unchecked_attributes if not describes_products(name)]
+    if not suspect:
         return
     products = read_products(writer.connection, schema).values()
-    values = {str(row.get(property_of(name, schema))) for row in products for name in doubtful}
+    values = {str(row.get(property_of(name, schema))) for row in products for name in suspect}
     named = any("@" in consumer and consumer in map(str.lower, values) for consumer in consumers)
-    if named or state.reading.get("order_column") in doubtful:
+    if named or state.reading.get("order_column") in suspect:
         rules = json.dumps([run.rules for run in state.publications.values()], ensure_ascii=False)
-        gone = [name for name in doubtful if name not in rules]
+        gone = [name for name in suspect if name not in rules]
         drop_attributes(writer, state, gone)
         log.warning(
             "An earlier release took these columns of an orders file for product attributes, and "
             "they have been removed from all products: %s.",
             ", ".join(gone),
         )
-        doubtful = [name for name in doubtful if name not in gone]
-    if doubtful:
+        suspect = [name for name in suspect if name not in gone]
+    if suspect:
         log.warning(
             "Products have attributes from an earlier release, which may hold personal data if "
             "the catalogue was an orders file: %s. To remove one from all products, run forget "
             "with %s.",
-            ", ".join(doubtful),
-            option("attribute", doubtful[0]),
+            ", ".join(suspect),
+            option("attribute", suspect[0]),
         )
 
 

@@ -33,7 +33,7 @@ log = logging.getLogger("graphrec")
 
 
 def export(connection: Connection, schema: Schema, state: State, min_weight: float | None) -> Graph:
-    """Reads see each commit at once, so the marker must show that no load came between them."""
+    """Neo4j has no snapshot reads, so the export is repeated if a load ran during it."""
     if not _is_loaded(schema, state):
         return own_graph(connection, schema, min_weight)
     for _ in range(ATTEMPTS):

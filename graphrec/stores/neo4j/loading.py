@@ -162,7 +162,7 @@ def _begin(
         state.start_afresh()
     state.schema = schema.stored()
     request.remember_options(state)
-    # Until the end the old attributes keep a type, by which a second run finds and clears them.
+    # The old attributes stay listed until the end, so that a rerun after a crash clears them.
     writer.save(replace(state, attribute_types=types | state.attribute_types))
 
 
@@ -222,7 +222,7 @@ def _constrain(connection: Connection, schema: Schema) -> None:
 
 
 def _fees(connection: Connection, schema: Schema, state: State) -> dict[str, list[str]]:
-    """The marker's list of fees, by which Cypher leaves them out before anything is published."""
+    """The marker's list of fees, so that Cypher can leave them out before the first publish."""
     [found] = connection.read(internal("products-names", schema))
     ids = pd.Index(found["ids"], dtype="str")
     fees = find_fees(ids, pd.Series(found["names"], ids, "str").replace("", None))

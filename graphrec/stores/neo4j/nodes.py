@@ -1,4 +1,4 @@
-"""From graphrec's ids, which are text, to nodes, whose keys may be anything and have no index."""
+"""Finding nodes by graphrec's text ids. The user's keys may be of any type, and unindexed."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -37,5 +37,5 @@ class Nodes:
 
 
 def from_products(schema: Schema) -> Schema:
-    """The names under which a query about consumers serves for products."""
+    """A schema that makes a query about consumers match products instead."""
     return replace(schema, consumer_label=schema.product_label, consumer_key=schema.product_key)

@@ -61,7 +61,7 @@ class QueryEvents:
         event = f"{{weight: graphrec_weight, time_ms: {self._time}{order}}} AS graphrec_event"
         passed = ", ".join(f"{variable} AS {name}" for name, variable in given.items())
         returned = [f"{name} AS {variable}" for name, variable in found.items()]
-        # Two scopes, so that the user's variables meet none of ours.
+        # Two scopes keep the user's variables from clashing with ours.
         lines = [
             f"CALL ({', '.join(given.values())}) {{{f' WITH {passed}' if given else ''}",
             f"CALL ({', '.join(given)}) {{",
@@ -70,7 +70,7 @@ class QueryEvents:
             f"WHERE graphrec_weight {test}",
             f"RETURN {', '.join([*found, event])}",
             f"}} RETURN {', '.join([*returned, f'graphrec_event AS {edge}'])} }}",
-            # A MATCH, so that a WHERE may follow, or a subquery end.
+            # End with a MATCH, which may be followed by WHERE or end a subquery.
             f"MATCH ({consumer.variable})",
         ]
         return "\n".join(lines)
@@ -103,7 +103,7 @@ class QueryEvents:
 
     @property
     def _weight(self) -> str:
-        """As the reader has it: a refund's is negative, and a view has none."""
+        """The weight as the reader gives it: negative for a refund, and none for a view."""
         weight = "coalesce(toFloatOrNull(weight), 1)" if self._query.returns("weight") else "1"
         if not self._query.returns("kind"):
             return weight

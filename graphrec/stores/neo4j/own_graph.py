@@ -57,7 +57,7 @@ def own_graph(connection: Connection, schema: Schema, min_weight: float | None) 
             name = getattr(schema, field)
             raise StoreError(f'{label} has no property "{name}". Check {option(field)}.')
 
-    # Nodes are real, so however many events one has, it is no placeholder.
+    # A node is a real consumer however many events it has, so skip the placeholder check.
     commonest = pd.Series(columns["consumer"], dtype=object).mode()[:1]
     options = ReadOptions(min_weight=min_weight, keep_id=tuple(commonest))
     batch = read_columns(label, columns, options)
@@ -74,7 +74,7 @@ def own_graph(connection: Connection, schema: Schema, min_weight: float | None) 
         catalogue=with_queried_attributes(connection, schema, catalogue),
         read_report=batch.read_report | ({} if min_weight is None else {"min_weight": min_weight}),
     )
-    # Nobody counts the changes to this graph, so its revision is named after what it holds.
+    # Changes to the user's own graph are not tracked, so its revision is a digest of its content.
     content = f"{schema.scope}\n{graph.fingerprint}\n{graph.catalogue.to_csv()}"
     return replace(graph, revision=hashlib.sha256(content.encode()).hexdigest())
 

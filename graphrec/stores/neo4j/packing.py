@@ -31,7 +31,7 @@ _INTEREST_TYPES = {
 
 
 def edge_types(schema: Schema) -> dict[tuple[Kind, EventStatus], Schema]:
-    """For each sort of event, the names under which a query about purchases serves for it."""
+    """For each kind and status, a schema that makes a query about purchases match those events."""
     types = {(Kind.PURCHASE, EventStatus.COUNTED): schema.relationship}
     types[Kind.PURCHASE, EventStatus.SEEN] = "SEEN"
     for kind, name in _INTEREST_TYPES.items():
@@ -52,7 +52,7 @@ class Edges:
         columns: dict[str, NDArray[Any]] = {}
         for name in ("consumer", "product", *_TEXTS):
             ids, indices = events[name].cat.categories.sort_values(return_indexer=True)
-            # Place 0 is the missing text. Sorted ids make equal events pack to equal lists.
+            # Index 0 is the missing text. Sorted ids make equal events pack to equal lists.
             self._ids[name] = np.array(["", *ids], object)
             columns[name] = np.append(np.argsort(indices) + 1, 0).astype(np.int32)[
                 events[name].cat.codes

@@ -100,7 +100,7 @@ def read_lists(
 
 
 def _oriented(schema: Schema, placement: str) -> Schema:
-    """The names under which a query from consumers to products serves for this placement."""
+    """A schema that makes a consumer-to-product query match this placement's two ends."""
     if placement in FOR_CONSUMERS:
         return schema
     if placement != "audience":
@@ -186,7 +186,7 @@ def _further_properties(rows: pd.DataFrame) -> Iterator[Properties]:
 
 
 class _Histories:
-    """What the model knew of each consumer, by which Cypher tells what they have bought since."""
+    """Each consumer's purchases as the model saw them, so that Cypher can spot newer ones."""
 
     def __init__(self, graph: Graph, products: Nodes) -> None:
         events = graph.events()

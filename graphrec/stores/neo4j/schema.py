@@ -79,7 +79,7 @@ def schema_to_read(given: dict[str, Any], state: State) -> Schema:
 
 
 def schema_to_serve(given: dict[str, Any], state: State) -> Schema:
-    """As `schema_to_read`, but some of the names that were published under stand for all."""
+    """As `schema_to_read`, but a subset of the published schema's names selects all of it."""
     schema, published = schema_to_read(given, state), state.own_schema
     if schema.own and published and given.items() <= published.items():
         return Schema(**published)

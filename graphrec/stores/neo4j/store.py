@@ -95,7 +95,7 @@ class Neo4jStore(Store):
     def _is_current(self, graph: Graph, state: State) -> bool:
         if super()._is_current(graph, state):
             return True
-        # Nobody counts the changes to a graph of the user's own, so it must be read again.
+        # Changes to the user's own graph are not tracked, so it must be read again.
         if graph.revision is None or not self._schema(state).own:
             return False
         return graph.revision == self.graph(min_weight=graph.read_report.get("min_weight")).revision
