@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
 import numpy as np
@@ -19,7 +18,7 @@ from graphrec.errors import StoreError, UsageError
 from graphrec.graph import Graph
 from graphrec.options import option
 from graphrec.options.rules import RuleArguments, Rules
-from graphrec.options.values import texts
+from graphrec.options.values import require_count, texts
 from graphrec.reading.table import Column, read_texts, to_arrow
 from graphrec.rules import read_rules
 from graphrec.stores.placements import COLUMNS, FOR_CONSUMERS, Placement, Placements, StoreContents
@@ -53,7 +52,7 @@ class Publisher(ABC):
         algorithm: Any = None,
         parameters: Mapping[str, Any] | None = None,
         tune: bool = False,
-        seed: int = 0,
+        seed: int | None = None,
         threads: int | None = None,
         min_weight: float | None = None,
         keep_product: str | Iterable[object] = (),
@@ -128,7 +127,7 @@ class Publisher(ABC):
         else:
             model = model if isinstance(model, Model) else load_model(model)
             graph = model.graph
-        if model is None or algorithm or parameters or tune or seed or threads:
+        if model is None or algorithm or parameters or tune or seed is not None or threads:
             model = fit(
                 graph,
                 algorithm,
@@ -174,10 +173,10 @@ class Publisher(ABC):
             log.info("rules: %s", chosen.describe())
             asked = self._remembered_lengths(reset=reset_rules) | given
             if asked != given:
-                log.info("lengths: %s", " ".join(option(*each) for each in asked.items()))
+                log.info("lengths: %s", " ".join(option(*each) for each in sorted(asked.items())))
             lengths = _lengths(asked, fitted)
             run = self._publish(state, graph, prepare)
-        log.info("published %s: %s", _describe_edges(run.edges), fitted.algorithm.options())
+        log.info("published %s: %s", _describe_edges(run.edges), fitted.algorithm.describe())
         return run
 
     @abstractmethod
@@ -343,18 +342,12 @@ def as_ids(keys: Iterable[Any]) -> list[str]:
     return list(pd.Series(ids).astype("str").fillna(""))
 
 
-def _checked_lengths(**lengths: object) -> dict[str, int]:
+def _checked_lengths(**lengths: int | None) -> dict[str, int]:
     """Those that were given."""
-    given = {}
-    for name, value in lengths.items():
-        least = int(name == "n")
-        if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
-            given[name] = int(value)
-        elif value is not None:
-            raise UsageError(
-                f"{option(name)} must be a whole number of {least} or more, not {value}."
-            )
-    return given
+    given = {name: value for name, value in lengths.items() if value is not None}
+    for name, value in given.items():
+        require_count(name, value, least=int(name == "n"))
+    return {name: int(value) for name, value in given.items()}
 
 
 def _lengths(asked: Mapping[str, int], model: "Model") -> dict[Placement, int]:

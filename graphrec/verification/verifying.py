@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
 
 from graphrec.algorithms import ALGORITHMS, AUTO, make_algorithm, share_out
 from graphrec.algorithms.base import Algorithm
@@ -11,6 +10,7 @@ from graphrec.errors import UsageError
 from graphrec.graph import Graph
 from graphrec.model import Model
 from graphrec.options import option
+from graphrec.options.values import require_count
 from graphrec.stores.blueprints import rebuild_model
 from graphrec.stores.contract import Store
 from graphrec.stores.neo4j.store import Neo4jStore
@@ -63,8 +63,7 @@ def verify(
     >>> graphrec.verify(model, sample=2).ok
     True
     """
-    if isinstance(sample, bool) or not isinstance(sample, Integral) or sample < 1:
-        raise UsageError(f"{option('sample')} must be a whole number of 1 or more, not {sample}.")
+    require_count("sample", sample)
     chosen = _algorithms([algorithms] if isinstance(algorithms, str) else algorithms, parameters)
     if isinstance(subject, Store):
         return _verify_store(subject, chosen, sample, seed, min_weight)

@@ -11,6 +11,7 @@ import graphrec
 from graphrec.errors import DataError, UsageError
 from graphrec.graph.catalogue import attribute_type
 from graphrec.graph.events import EventStatus, Kind, make_events
+from graphrec.live.delivery import Delivery
 from graphrec.stores.contract import Changes
 from tests.helpers import CATALOGUE, ORDERS, edges, table
 from tests.stores.helpers import WHOLE_CATALOGUE, WHOLE_SHOP, assert_identical, refusal
@@ -184,3 +185,15 @@ def test_live_ids_are_cleaned(store):
     store.forget("Ann@X.com")
     store.add(make_events(["ANN@x.com"], ["cup"]))
     assert list(store.graph().consumers) == ["bob"]
+
+
+def test_a_change_that_the_store_refuses_does_not_block_the_journal(store, tmp_path, caplog):
+    store.load(table(ORDERS), products=table(CATALOGUE))
+    model = graphrec.fit(graphrec.read(table(ORDERS)), "nbi")
+    with graphrec.LiveRecommender(model, state=tmp_path / "state") as live:
+        live.update_products([{"product": "tea", "stock": "many", "colour": "green"}])
+        live.add_events([{"consumer": "zed", "product": "tea"}])
+        assert not Delivery(live.journal, store).send_next()
+    assert '"stock" must be a number' in caplog.text
+    assert store.graph().catalogue.loc["tea", ["stock", "colour"]].tolist() == [5, "green"]
+    assert "zed" in store.graph().consumers

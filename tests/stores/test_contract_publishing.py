@@ -65,7 +65,7 @@ def test_the_last_rules_hold_until_reset(store, model, caplog):
     caplog.set_level(logging.INFO, "graphrec")
     store.publish(model, where="stock>0")
     store.publish(model, exclude=["pot"])
-    assert "where='stock>0'" in caplog.messages[-1]
+    assert "where='stock>0'" in caplog.messages[-2]
     assert not {"jam", "pot"} & set(store.published()["product"])
     store.publish(model, reset_rules=True)
     assert {"jam", "pot"} <= set(store.published()["product"])
@@ -158,7 +158,7 @@ def test_every_placement_is_published_under_the_rules(store, model):
     assert audiences["cup"] == list(model.audience("cup", 2)["consumer"])
     assert not {"jam", "pot"} & set(audiences.index)
 
-    assert store.publish(model, again=0, similar=0, together=0).finished
+    assert store.publish(model, again=0, similar=0, together=0, links=0, audience=0).finished
     assert [name for name in run.edges if len(store.published(placement=name))] == ["recommended"]
 
 
@@ -177,12 +177,12 @@ def test_forget_removes_a_consumer_from_every_placement(store, model):
 
 
 def test_the_command_publishes_though_others_write_while_it_fits(shop, cli, monkeypatch):
-    def slow_fit(graph, fit=graphrec.fit, **keywords):
+    def slow_fit(graph, algorithm, fit=graphrec.fit, **keywords):
         shop.load(orders("7,zed,tea,Green tea,1,2024-03-01"))
         shop.forget("ann")
-        return fit(graph, **keywords)
+        return fit(graph, algorithm, **keywords)
 
-    monkeypatch.setattr(graphrec, "fit", slow_fit)
+    monkeypatch.setattr("graphrec.training.fit", slow_fit)
     assert cli("publish", "-a", "nbi").code == 0
     assert set(shop.published()["consumer"]) == {"bob", "cy", "dee", "eve"}
     assert shop.query("recommended", consumer="zed", n=1)[0]["basis"] == "graph"
