@@ -24,7 +24,7 @@ from graphrec.model.sources import Relation
 from graphrec.options import option
 from graphrec.options.rules import FOR_A_PRODUCT, RuleArguments, Rules, refuse_inapplicable
 from graphrec.options.values import require_count, texts
-from graphrec.reading.table import listed
+from graphrec.output import listed
 from graphrec.rules import read_rules
 
 

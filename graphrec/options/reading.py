@@ -1,6 +1,6 @@
 """How to read and merge inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Literal
 
@@ -68,7 +68,7 @@ def _milliseconds(text: str) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PurchaseOptions:
+class PurchaseOptions(Options):
     """What counts as a purchase. `publish` takes these too, for the graph that it fits."""
 
     keep_product: tuple[str, ...] = ()
@@ -146,15 +146,6 @@ class ReadOptions(PurchaseOptions):
             raise UsageError(
                 f"{option('layout')} names the columns itself, so leave out {option('columns')}."
             )
-
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Build the options from a caller's keywords, or from their own JSON form."""
-        valid = [field.name for field in fields(cls)]
-        for keyword in keywords:
-            if keyword not in valid:
-                raise UsageError(f'unknown option "{keyword}". Choose from: {", ".join(valid)}.')
-        return cls(**keywords)
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults, as JSON values."""
