@@ -56,7 +56,9 @@ def describe_algorithms() -> list[dict[str, Any]]:
     ]
 
 
-def share_out(names: Iterable[str], parameters: Mapping[str, object]) -> dict[str, dict[str, Any]]:
+def split_parameters(
+    names: Iterable[str], parameters: Mapping[str, object]
+) -> dict[str, dict[str, Any]]:
     """The parameters that each algorithm has, checked. Every one must be taken by at least one."""
     given = {key.replace("-", "_"): value for key, value in parameters.items()}
     shares = {

@@ -17,7 +17,7 @@ from graphrec.algorithms.base import (
     Query,
     Walker,
 )
-from graphrec.algorithms.weighting import fade, faded_degrees, normalized, power
+from graphrec.algorithms.weighting import decay, faded_degrees, normalized, power
 from graphrec.engine.activation import Frontier, Scores
 from graphrec.engine.hop import Floats, Hop, reweighted, scaled
 from graphrec.engine.trip import Trip
@@ -63,7 +63,7 @@ class Diffusion(Algorithm):
         degrees, recent = graph.product_degrees, faded_degrees(graph, self.trend_half_life)
         by_source = power(degrees + self.shrink, -self.source)
         by_target = power(degrees, -self.target) * _momentum(recent, degrees) ** self.trend
-        faded = reweighted(graph.weights, fade(graph.ages, self.half_life))
+        faded = reweighted(graph.weights, decay(graph.ages, self.half_life))
         out = Hop(scaled(normalized(graph, self.consumer, 0), columns=by_source)).reversed
         trip = Trip(out, Hop(scaled(faded, columns=by_target)), self.neighbours)
 
@@ -73,7 +73,7 @@ class Diffusion(Algorithm):
         total = out.by_source @ (faded @ by_target)
 
         def seed(query: Query) -> csr_array:
-            history = reweighted(query.weights, fade(query.ages, self.history_half_life))
+            history = reweighted(query.weights, decay(query.ages, self.history_half_life))
             return scaled(history, rows=power(history @ total, -1))
 
         def walk(start: Frontier, query: Query) -> Scores:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from graphrec.engine.hop import Floats, Hop, reweighted, scaled
 from graphrec.graph import Graph
 
-FADE_FLOOR = 1e-6
+DECAY_FLOOR = 1e-6
 """However old an edge is, it keeps this share of its strength, and so still leads somewhere."""
 
 
@@ -20,14 +20,14 @@ def power(degrees: NDArray[Any], exponent: float) -> Floats:
     return powers
 
 
-def fade(ages: Floats, half_life: float | None) -> Floats:
+def decay(ages: Floats, half_life: float | None) -> Floats:
     if half_life is None:
         return np.ones(len(ages))
-    return np.asarray(np.maximum(np.exp2(-ages / half_life), FADE_FLOOR))
+    return np.asarray(np.maximum(np.exp2(-ages / half_life), DECAY_FLOOR))
 
 
 def faded_degrees(graph: Graph, half_life: float | None) -> Floats:
-    return np.asarray(np.bincount(graph.weights.indices, fade(graph.ages, half_life)), float)
+    return np.asarray(np.bincount(graph.weights.indices, decay(graph.ages, half_life)), float)
 
 
 def normalized(graph: Graph, consumer: float, product: float, edges: Any = 1) -> csr_array:

@@ -15,5 +15,6 @@ app = App(
 
 
 ASK, MODELS, NEO4J, CHECKS = (
-    Group(title, sort_key=place) for place, title in enumerate(["Ask", "Models", "Neo4j", "Checks"])
+    Group(title, sort_key=position)
+    for position, title in enumerate(["Ask", "Models", "Neo4j", "Checks"])
 )

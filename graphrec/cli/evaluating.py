@@ -73,13 +73,13 @@ def evaluate(
         title: What the report calls the data. The default is the names of the files.
     """
     from graphrec import evaluation
-    from graphrec.evaluation.entrants import find_entrants
+    from graphrec.evaluation.specs import find_specs
 
     names, shares = _words(algorithm), _shares(sparsity)
     # A wrong name or parameter fails here, before any long read.
     keywords = fitting.keywords()
     keywords["seed"] = seed = fitting.seed or 0
-    find_entrants(names, fitting.parameters(), fitting.tune, seed)
+    find_specs(names, fitting.parameters(), fitting.tune, seed)
     inputs = [*origin.inputs(source), *rules.inputs(), test, *lists, segments]
     for path in filter(None, [report, per_consumer]):
         refuse_overwriting(path, inputs)

@@ -31,8 +31,8 @@ _FIT_KEYWORDS = (
 
 
 @cache
-def _group(title: str, place: int) -> Parameter:
-    return Parameter(name="*", group=Group(title, sort_key=place))
+def _group(title: str, position: int) -> Parameter:
+    return Parameter(name="*", group=Group(title, sort_key=position))
 
 
 def _at_least_one(_: object, value: int | None) -> None:

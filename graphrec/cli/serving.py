@@ -44,10 +44,10 @@ def serve(
     """
     from graphrec.console import Console
     from graphrec.serving import server
-    from graphrec.serving.sources import Source
+    from graphrec.serving.sources import ModelSource
 
     server.serve(
-        Source.of(source, origin.keywords(), fitting=choice.keywords(), rules=rules.given()),
+        ModelSource.of(source, origin.keywords(), fitting=choice.keywords(), rules=rules.given()),
         Console(image_host),
         host=host,
         port=port,

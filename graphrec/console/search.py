@@ -1,4 +1,4 @@
-"""Finding products by name and consumers by id, fast enough to follow the keys."""
+"""Finding products by name and consumers by id, fast enough for search as you type."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -37,7 +37,7 @@ class SearchIndex:
         return cls(ids, ids, graph.consumer_degrees)
 
     def find(self, query: str, n: int) -> tuple[list[int], int]:
-        """The places of the best `n` that hold every word of the query, and how many do.
+        """The indices of the best `n` that hold every word of the query, and how many do.
 
         The very id comes first, and then the texts in which the query starts a word.
         """

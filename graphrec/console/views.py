@@ -140,17 +140,17 @@ class Views:
         if "id" not in request.query_params:
             return self._search(request, "product", self.find_products)
         wanted, model = request.query_params["id"], self.live.model
-        place, graph = model.product_index(wanted), model.graph
-        if place < 0:
+        index, graph = model.product_index(wanted), model.graph
+        if index < 0:
             raise UnknownIdError(f'there is no product "{wanted}".')
-        product, bought = graph.all_products[place], graph.event_product == place
+        product, bought = graph.all_products[index], graph.event_product == index
         times, calendar = graph.event_time[bought], _calendar(self.live.base_model.graph)
         alike, together = self.live.similar(product), self.live.together(product)
         products = self.products([product], _listed(alike), _listed(together))
         values = {
             "product": products[product],
             "is_fee": product in graph.fees,
-            "is_allowed": model.lister(self.live.rules, strict=False).filter.allowed[place],
+            "is_allowed": model.lister(self.live.rules, strict=False).filter.allowed[index],
             "buyers": len(np.unique(graph.event_consumer[bought])),
             "purchases": len(times),
             "last_sold": times.max() if (times != NO_TIME).any() else None,
@@ -173,16 +173,16 @@ class Views:
 
     def find_products(self, query: str, n: int) -> Found:
         graph = self.live.model.graph
-        places, total = _product_index(graph).find(query, n)
-        buyers = [graph.product_degrees[at] if at < len(graph.products) else 0 for at in places]
-        return Found(list(zip(graph.all_products[places], buyers, strict=True)), total)
+        indices, total = _product_index(graph).find(query, n)
+        buyers = [graph.product_degrees[at] if at < len(graph.products) else 0 for at in indices]
+        return Found(list(zip(graph.all_products[indices], buyers, strict=True)), total)
 
     def find_consumers(self, query: str, n: int) -> Found:
         """Those whom only the journal knows come first. Those who were erased do not come."""
         model = self.live.base_model
         graph, wanted = model.graph, clean_id(query)
-        places, total = _consumer_index(graph).find(query, 2 * n)
-        known = list(zip(graph.consumers[places], graph.consumer_degrees[places], strict=True))
+        indices, total = _consumer_index(graph).find(query, 2 * n)
+        known = list(zip(graph.consumers[indices], graph.consumer_degrees[indices], strict=True))
         kept = [match for match in known if not self.live.is_forgotten(match[0])]
         recent = self.live.live_consumers(wanted, n) if wanted else []
         visitors = [(id_, 0) for id_ in recent if model.consumer_index(id_) < 0]

@@ -68,7 +68,7 @@ def dense_row(rows: csr_array, row: int) -> Dense:
 
 def _top(walk: Dense, row: int, selection: Selection) -> Keys:
     excluded, n = selection.excluded, selection.n
-    scores = walk + selection.offer.bias
+    scores = walk + selection.candidates.bias
     scores[excluded.indices[slice(*excluded.indptr[row : row + 2])]] = 0
     targets = np.flatnonzero((scores > 0) & (walk > 0) if selection.reached_only else scores > 0)
     keys = np.concatenate(

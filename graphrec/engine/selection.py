@@ -29,10 +29,10 @@ class Basis(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class CandidateBias:
-    """The targets on offer to every row."""
+    """The targets that any row may choose."""
 
     bias: NDArray[np.float32]
-    """Added to each target's score: a prior of 0 or more, or -inf for a target not on offer."""
+    """Added to each target's score: a prior of 0 or more, or -inf for one that is not allowed."""
 
     @cached_property
     def by_bias(self) -> NDArray[np.int32]:
@@ -44,7 +44,7 @@ class CandidateBias:
 @dataclass(frozen=True, eq=False)
 class Selection:
     n: int
-    offer: CandidateBias
+    candidates: CandidateBias
     excluded: csr_array
     """The targets that each row must not get."""
     reached_only: bool = False

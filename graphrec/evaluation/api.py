@@ -10,8 +10,8 @@ from typing import Any
 from graphrec.errors import DataError, UsageError
 from graphrec.evaluation.cases import Cases, HeldOut, NothingToJudgeError
 from graphrec.evaluation.comparing import Comparison
-from graphrec.evaluation.entrants import Algorithms, find_entrants
 from graphrec.evaluation.inputs import read_lists, read_segments
+from graphrec.evaluation.specs import Algorithms, find_specs
 from graphrec.evaluation.split_plan import SplitPlan
 from graphrec.evaluation.table import Evaluation
 from graphrec.evaluation.tasks import ALL, NEW, TASKS, Task, find_tasks
@@ -121,9 +121,9 @@ def evaluate(
     plan = SplitPlan(split=split, holdout=holdout, test=test, sparsity=shares, seed=seed)
     rules = read_rules({f.name: keywords.pop(f.name) for f in fields(Rules) if f.name in keywords})
     tasks = find_tasks(texts(task), rules)
-    entrants = find_entrants(algorithms, keywords, tune, seed)
+    specs = find_specs(algorithms, keywords, tune, seed)
     given_lists = read_lists(lists, graph)
-    _require_distinct([each.name for each in given_lists], [each.name for each in entrants])
+    _require_distinct([each.name for each in given_lists], [each.name for each in specs])
     groups = None if segments is None else read_segments(segments, graph)
     train, test = plan.parts(graph)
     # Refuses a rule that no product meets.
@@ -139,7 +139,7 @@ def evaluate(
                 held_out=HeldOut(thinned, test, rules, kind in ("time", "test")),
                 split=kind,
                 sparsity=share,
-                entrants=entrants,
+                specs=specs,
                 given_lists=given_lists,
                 segments=groups,
                 r_value=r_value,

@@ -11,7 +11,7 @@ from graphrec.algorithms.weighting import faded_degrees
 from graphrec.engine.activation import Scores
 from graphrec.engine.hop import Floats, Hop
 from graphrec.evaluation.cases import Cases, HeldOut, Lists
-from graphrec.evaluation.judging import Contender
+from graphrec.evaluation.judging import System
 from graphrec.evaluation.tasks import AUDIENCE, Task
 from graphrec.graph import MILLISECONDS_A_DAY, Graph
 from graphrec.model import Model
@@ -47,8 +47,8 @@ class Baselines:
         has_recent = self._train.has_times and self.held_out.is_future
         return [name for name in task.baselines if has_recent or name != "recent-bestsellers"]
 
-    def get(self, name: str) -> Contender:
-        return Contender(name, "baseline", getattr(self, f"_{name.replace('-', '_')}"))
+    def get(self, name: str) -> System:
+        return System(name, "baseline", getattr(self, f"_{name.replace('-', '_')}"))
 
     @property
     def _train(self) -> Graph:

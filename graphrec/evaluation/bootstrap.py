@@ -25,21 +25,21 @@ class Estimate(NamedTuple):
         return float(low), float(high)
 
     def less(self, other: "Estimate") -> "Estimate":
-        """The paired difference, since every contender is judged on the same resamples."""
+        """The paired difference, since every system is judged on the same resamples."""
         return Estimate(self.value - other.value, self.resampled - other.resampled)
 
 
-def estimates(contenders: Sequence[Metrics], seed: int) -> list[dict[Key, Estimate]]:
-    size, random = len(contenders[0].hits), np.random.default_rng(seed)
+def estimates(systems: Sequence[Metrics], seed: int) -> list[dict[Key, Estimate]]:
+    size, random = len(systems[0].hits), np.random.default_rng(seed)
     batches = []
     for _ in range(RESAMPLES // _AT_A_TIME):
         draws = random.integers(size, size=(_AT_A_TIME, size))
         # Column by column in memory, which is how a sparse product reads it.
         counts = np.array([np.bincount(draw, minlength=size) for draw in draws], float, order="F")
-        batches.append([metrics.of(counts) for metrics in contenders])
+        batches.append([metrics.of(counts) for metrics in systems])
 
-    found: list[dict[Key, Estimate]] = [{} for _ in contenders]
-    for at, metrics in enumerate(contenders):
+    found: list[dict[Key, Estimate]] = [{} for _ in systems]
+    for at, metrics in enumerate(systems):
         for key, [value] in metrics.of(np.ones((1, size))).items():
             resampled = np.concatenate([batch[at][key] for batch in batches])
             if key in _RECENTRED:

@@ -22,7 +22,7 @@ from graphrec.training.holdout import find_hits, has_history, locate_purchases
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Lists = NDArray[np.int64]
-"""A row for each case and a column for each place. An empty place holds -1."""
+"""A row for each case and a column for each rank, with -1 past the end of a list."""
 
 CART_SIZE = 2
 SMALLEST_ORDER = 4
@@ -44,7 +44,7 @@ class Cases:
     rules: Rules
     """Those that the lists are made under."""
     subjects: Indices
-    """Each case's place in `train.consumers`, or for an audience in `train.products`."""
+    """Each case's index in `train.consumers`, or for an audience in `train.products`."""
     truth: csr_array
     """A row for each case, and a column for each of the `items`."""
     candidates: Mask
@@ -90,7 +90,7 @@ class Cases:
         return lists
 
     def hits(self, lists: Lists) -> Mask:
-        """Which places hold a right answer. One that is listed again counts only at first."""
+        """Which entries are right answers. One that is listed again counts only at first."""
         listed = np.where(lists >= 0, self.families[lists], -1)
         order = np.argsort(listed, axis=1, kind="stable")
         again = np.diff(np.take_along_axis(listed, order, axis=1), prepend=-1) == 0

@@ -1,4 +1,4 @@
-"""Fitting the entrants on a training part, and judging them beside the baselines."""
+"""Fitting the algorithms on a training part, and judging them beside the baselines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from graphrec.algorithms import AUTO
 from graphrec.evaluation.baselines import Baselines
 from graphrec.evaluation.bootstrap import estimates
 from graphrec.evaluation.cases import Cases, HeldOut
-from graphrec.evaluation.entrants import Entrant
 from graphrec.evaluation.groups import find_groups
-from graphrec.evaluation.judging import Contender, Positions, find_positions
+from graphrec.evaluation.judging import Positions, System, find_positions
 from graphrec.evaluation.metrics import Metrics
 from graphrec.evaluation.results import Result, Run
+from graphrec.evaluation.specs import AlgorithmSpec
 from graphrec.evaluation.tasks import AUDIENCE, NEW
 from graphrec.model import Model
 
@@ -29,8 +29,8 @@ class Comparison:
     held_out: HeldOut
     split: str
     sparsity: float | None
-    entrants: Sequence[Entrant]
-    given_lists: Sequence[Contender]
+    specs: Sequence[AlgorithmSpec]
+    given_lists: Sequence[System]
     segments: pd.DataFrame | None
     r_value: bool
     seed: int
@@ -40,21 +40,21 @@ class Comparison:
     def models(self) -> dict[str, Model]:
         split = None if self.split == "test" else self.split
         train = self.held_out.train
-        return {each.name: each.fit(train, split, self.threads) for each in self.entrants}
+        return {each.name: each.fit(train, split, self.threads) for each in self.specs}
 
     def run(self, cases: Cases, n: int, only: str | None = None) -> Run:
         """Judge the baselines, and everyone else or `only` one algorithm."""
-        ours = [Contender(name, "algorithm", model) for name, model in self.models.items()]
+        ours = [System(name, "algorithm", model) for name, model in self.models.items()]
         ours = [each for each in ours if only in (None, each.name)]
         names = self._baselines.names(cases.task)
         baselines = [self._baselines.get(name) for name in names if name not in self.models]
-        contenders = [*baselines, *([] if only else self.given_lists), *ours]
+        systems = [*baselines, *([] if only else self.given_lists), *ours]
 
         groups, members = find_groups(cases, self.segments)
-        positions = [None if only else self._positions(each, cases) for each in contenders]
+        positions = [None if only else self._positions(each, cases) for each in systems]
         metrics = [
             Metrics(cases, each.lists(cases, n), n, ranked, members)
-            for each, ranked in zip(contenders, positions, strict=True)
+            for each, ranked in zip(systems, positions, strict=True)
         ]
         results = [
             Result(
@@ -65,7 +65,7 @@ class Comparison:
                 hitting_rates=_hitting_rates(ranked, len(cases.train.products)),
             )
             for each, ranked, figures in zip(
-                contenders, positions, estimates(metrics, self.seed), strict=True
+                systems, positions, estimates(metrics, self.seed), strict=True
             )
         ]
         # The default is featured even where it loses, so the headline is not picked to flatter.
@@ -89,9 +89,9 @@ class Comparison:
     def _baselines(self) -> Baselines:
         return Baselines(self.held_out, self.seed, self.threads)
 
-    def _positions(self, contender: Contender, cases: Cases) -> Positions | None:
-        if self.r_value and cases.task == NEW and isinstance(contender.source, Model):
-            positions = find_positions(contender.source, cases, self.seed)
+    def _positions(self, system: System, cases: Cases) -> Positions | None:
+        if self.r_value and cases.task == NEW and isinstance(system.source, Model):
+            positions = find_positions(system.source, cases, self.seed)
             return positions if len(positions.case) else None
         return None
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from graphrec.errors import DataError
 from graphrec.evaluation.cases import Cases, Lists
-from graphrec.evaluation.judging import Contender
+from graphrec.evaluation.judging import System
 from graphrec.evaluation.tasks import AUDIENCE, NEW
 from graphrec.graph import Graph
 from graphrec.options import option
@@ -92,10 +92,10 @@ class GivenLists:
             ("product", "consumer") if cases.task == AUDIENCE else ("consumer", "product")
         )
         case = cases.subject_ids.get_indexer(pd.Index(self.rows[subject]))
-        place = self.rows.groupby(subject).cumcount().to_numpy()
-        kept = (case >= 0) & (place < n)
-        lists = np.full((len(cases.subjects), place[kept].max(initial=0) + 1), -1)
-        lists[case[kept], place[kept]] = cases.items.get_indexer(pd.Index(self.rows[item][kept]))
+        rank = self.rows.groupby(subject).cumcount().to_numpy()
+        kept = (case >= 0) & (rank < n)
+        lists = np.full((len(cases.subjects), rank[kept].max(initial=0) + 1), -1)
+        lists[case[kept], rank[kept]] = cases.items.get_indexer(pd.Index(self.rows[item][kept]))
         if missing := len(lists) - len(np.unique(case[kept])):
             message = "%s has no list for %s of the %s %ss judged, and those count as misses"
             log.warning(message, self.name, f"{missing:,}", f"{len(lists):,}", subject)
@@ -114,7 +114,7 @@ class GivenLists:
             )
 
 
-def read_lists(sources: Any, graph: Graph) -> list[Contender]:
+def read_lists(sources: Any, graph: Graph) -> list[System]:
     """From a file, a frame or a dict of consumers' lists, or several, in a list or by name."""
     if sources is None:
         return []
@@ -124,7 +124,7 @@ def read_lists(sources: Any, graph: Graph) -> list[Contender]:
         several = sources if isinstance(sources, list | tuple) else [sources]
         named = [(_name_of(source), source) for source in several]
     return [
-        Contender(name, "lists", GivenLists(name, _ranked(source, graph))) for name, source in named
+        System(name, "lists", GivenLists(name, _ranked(source, graph))) for name, source in named
     ]
 
 

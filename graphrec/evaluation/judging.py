@@ -1,4 +1,4 @@
-"""What a contender makes of a task's cases: its lists, and where it ranks the right answers."""
+"""What a system makes of a task's cases: its lists, and where it ranks the right answers."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ from graphrec.evaluation.tasks import AUDIENCE
 from graphrec.model import Model
 from graphrec.model.histories import Histories
 
-Kind = Literal["baseline", "lists", "algorithm"]
+RowKind = Literal["baseline", "lists", "algorithm"]
 
 MOST_SCORES = 50_000_000
 """Ranking every product costs consumers times products. Past this, consumers are sampled."""
@@ -24,11 +24,11 @@ MOST_LEARNED_SCORES = 3_000_000
 FEWEST_RANKED = 50
 
 
-class Contender(NamedTuple):
+class System(NamedTuple):
     """A row of the results."""
 
     name: str
-    kind: Kind
+    kind: RowKind
     source: Model | Callable[[Cases, int], Lists]
 
     @property

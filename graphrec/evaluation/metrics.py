@@ -60,15 +60,15 @@ Key = str | tuple[str, int]
 
 
 class Metrics:
-    """One contender's figures. Most are one sum over the cases divided by another."""
+    """One system's figures. Most are one sum over the cases divided by another."""
 
     def __init__(
         self, cases: Cases, lists: Lists, n: int, positions: Positions | None, groups: csr_array
     ) -> None:
         """`groups` has a row for each case, with 1 in the column of each group that it is in."""
         self.n, self.groups, self.candidates = n, groups, cases.candidates
-        rows, places = np.nonzero(lists >= 0)
-        listed = np.ones(len(rows), bool), (rows, lists[rows, places])
+        rows, ranks = np.nonzero(lists >= 0)
+        listed = np.ones(len(rows), bool), (rows, lists[rows, ranks])
         self.listed = csr_array(listed, cases.truth.shape).astype(float)
 
         hits, sizes, ones = cases.hits(lists), cases.sizes, np.ones(len(lists))

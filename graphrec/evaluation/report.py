@@ -16,7 +16,7 @@ from graphrec.evaluation.tasks import AUDIENCE, TASKS, Task
 from graphrec.pages import render
 
 
-class Placement(NamedTuple):
+class TaskSection(NamedTuple):
     task: Task
     run: Run | None
     obstacle: str | None = None
@@ -27,7 +27,7 @@ def as_html(comparison: Comparison, runs: Sequence[Run], title: str | None) -> s
     """The page leads with the first run of `comparison`, the one with the most training data."""
     fullest = [run for run in runs if run.sparsity == comparison.sparsity]
     main, held_out = fullest[0], comparison.held_out
-    placements = list(_placements(comparison, fullest))
+    placements = list(_task_sections(comparison, fullest))
     judged = [*fullest, *(each.run for each in placements if each.run)]
     # An audience lists consumers, who stay unnamed here.
     shown = next((run for run in judged if run.task != AUDIENCE), None)
@@ -60,17 +60,17 @@ def as_html(comparison: Comparison, runs: Sequence[Run], title: str | None) -> s
     )
 
 
-def _placements(comparison: Comparison, runs: Sequence[Run]) -> Iterator[Placement]:
+def _task_sections(comparison: Comparison, runs: Sequence[Run]) -> Iterator[TaskSection]:
     """Every task. Those that were not asked for are run now, for the featured algorithm alone."""
     done = {run.task: run for run in runs}
     for task in TASKS.values():
         if task in done:
-            yield Placement(task, done[task])
+            yield TaskSection(task, done[task])
             continue
         try:
             cases = comparison.held_out.cases(task)
         except NothingToJudgeError as error:
-            yield Placement(task, None, str(error))
+            yield TaskSection(task, None, str(error))
         else:
             n = task.n if AUDIENCE in (task, runs[0].task) else runs[0].n
-            yield Placement(task, comparison.run(cases, n, only=runs[0].featured.name))
+            yield TaskSection(task, comparison.run(cases, n, only=runs[0].featured.name))

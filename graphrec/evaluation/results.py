@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphrec.evaluation.bootstrap import CONFIDENCE, Estimate
 from graphrec.evaluation.groups import FEWEST_FOR_INTERVAL, Group
-from graphrec.evaluation.judging import Kind
+from graphrec.evaluation.judging import RowKind
 from graphrec.evaluation.metrics import METRICS, Key
 from graphrec.evaluation.tasks import AUDIENCE, NEW, Task
 from graphrec.pages.formats import counted
@@ -25,10 +25,10 @@ _SPOKEN = {
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    """One contender on one task."""
+    """One system on one task."""
 
     name: str
-    kind: Kind
+    kind: RowKind
     options: str | None
     figures: dict[Key, Estimate]
     hitting_rates: dict[int, float]
@@ -45,7 +45,7 @@ class Result:
         return re.sub("^(their|the|a) ", "", self.spoken) if self.kind == "baseline" else self.name
 
     def spelled(self, key: Key, digits: int) -> str:
-        """A figure with half its interval, or a dash if this contender has none."""
+        """A figure with half its interval, or a dash if this system has none."""
         if key not in self.figures:
             return "-"
         low, high = self.figures[key].interval()
@@ -54,7 +54,7 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Run:
-    """All the contenders on one task, after one training."""
+    """All the systems on one task, after one training."""
 
     task: Task
     split: str
@@ -88,7 +88,7 @@ class Run:
 
     @property
     def metrics(self) -> list[str]:
-        """Those that some contender has."""
+        """Those that some system has."""
         return [name for name in METRICS if any(name in each.figures for each in self.results)]
 
     def groups_by(self, kind: str, large: bool = False) -> list[tuple[int, Group]]:

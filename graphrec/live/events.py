@@ -87,18 +87,18 @@ class EventIndex:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
-        self._places: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
-        for place, (product, kind, time, order, _) in enumerate(entries):
-            self._places[product, kind, time].append(place)
-            self._places[(product, kind, order) if order else (product, kind, time, None)].append(
-                place
+        self._indices: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
+        for index, (product, kind, time, order, _) in enumerate(entries):
+            self._indices[product, kind, time].append(index)
+            self._indices[(product, kind, order) if order else (product, kind, time, None)].append(
+                index
             )
 
     def copies_of(self, entry: Entry) -> Iterator[int]:
         product, kind, time, order, _ = entry
         keys = [(product, kind, order), (product, kind, time, None)] if order else [entry[:3]]
-        places = (place for key in keys for place in self._places.get(key, ()))
-        return (place for place in places if same_event(self._entries[place], entry))
+        indices = (index for key in keys for index in self._indices.get(key, ()))
+        return (index for index in indices if same_event(self._entries[index], entry))
 
 
 def parse_events(events: object, graph: Graph) -> list[Submitted | None]:

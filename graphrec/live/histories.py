@@ -73,7 +73,7 @@ def extended(
     `known` has the model's own events on the same products.
     """
     index = {entry.product: model.product_index(entry.product) for entry in new}
-    if all(place < 0 for place in index.values()):
+    if all(at < 0 for at in index.values()):
         return None
     history, least = model.history(consumer), min_weight(model.graph)
 

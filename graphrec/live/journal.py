@@ -312,7 +312,7 @@ def _merge(database: sqlite3.Connection, key: int, events: Sequence[Submitted]) 
     if rows:
         known = [Entry._make(row[2:]) for row in rows]
         merged, copies = _match(merged, known, [row[1] for row in rows])
-        before, after = Counter(known[place] for place in copies), Counter(e for e, _ in merged)
+        before, after = Counter(known[at] for at in copies), Counter(e for e, _ in merged)
         if before == after:
             return 0
         added = (after - before).total()
@@ -329,7 +329,7 @@ def _merge(database: sqlite3.Connection, key: int, events: Sequence[Submitted]) 
 def _match(
     events: Sequence[tuple[Entry, bool]], known: Sequence[Entry], stamped: Sequence[bool]
 ) -> tuple[list[tuple[Entry, bool]], set[int]]:
-    """The events, each with its copy's time if it came with none, and the places of the copies."""
+    """The events, each with its copy's time if it came with none, and the indices of the copies."""
     index, copies, matched = EventIndex(known), set[int](), []
     find = cache(lambda entry: list(index.copies_of(entry)))
     first_tries = {each._replace(time=0): each.time for each in compress(known, stamped)}

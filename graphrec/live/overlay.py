@@ -24,8 +24,8 @@ CACHED_CONSUMERS = 20_000
 
 
 class Consumer(NamedTuple):
-    place: int
-    """In the model, or -1."""
+    node: int
+    """Their index in the model, or -1."""
     history: History | None = None
     """None if the model's own is up to date."""
 
@@ -80,11 +80,11 @@ class Overlay:
         if entries is None:
             return ERASED
         model = self._listers.model
-        place = model.consumer_index(id_)
+        index = model.consumer_index(id_)
         if not entries:
-            return Consumer(place)
-        known = self.events.of(place, (entry.product for entry in entries))
-        return Consumer(place, extended(model, place, known, not_among(known, entries)))
+            return Consumer(index)
+        known = self.events.of(index, (entry.product for entry in entries))
+        return Consumer(index, extended(model, index, known, not_among(known, entries)))
 
     def _catch_up(self) -> None:
         old, new = self._position, self._journal.position()
@@ -97,7 +97,7 @@ class Overlay:
             before = self._listers.model
             model = _changed(before, self._journal.product_changes(old.product_changes).values())
             if len(model.graph.all_products) != len(before.graph.all_products):
-                # Histories name products by their places, and a new product moves some.
+                # Histories name products by their indices, and a new product moves some.
                 self._consumers.clear()
             self._listers = Listers(model, self.rules)
         self._position = new
@@ -109,7 +109,7 @@ def _warm_up(listers: Listers) -> None:
     model.prepare()
     consumer = int(model.graph.event_consumer[0])
     arrivals = model.lister(Rules(new_arrivals=1), strict=False)
-    for lister in (listers.under({}), arrivals):
+    for lister in (listers.for_request({}), arrivals):
         for history in (None, model.history(consumer)):
             for cart in ([], [0]):
                 lister.items(consumer, 2, history=history, cart=cart, because=True)

@@ -124,7 +124,7 @@ class LiveRecommender:
         [1, 2]
         """
         listers, who = self._overlay.look_up(consumer)
-        lister, cart = listers.under(rules), []
+        lister, cart = listers.for_request(rules), []
         note = lister.filter.note
         if basket is not None and isinstance(basket, Mapping):
             raise UsageError(f"{option('basket')} takes a list of ids here, without weights.")
@@ -133,7 +133,7 @@ class LiveRecommender:
                 cart.append(index)
             else:
                 note = note or f'the model has no product "{product}", so it did not count.'
-        items = lister.items(who.place, n, history=who.history, cart=cart, because=because)
+        items = lister.items(who.node, n, history=who.history, cart=cart, because=because)
         return _noted(items, note)
 
     def similar(self, product: object, n: int = 10, **rules: Unpack[RuleArguments]) -> Items:
@@ -183,7 +183,7 @@ class LiveRecommender:
         refuse_inapplicable(rules, "an audience")
         overlay = self._overlay
         listers, _ = overlay.look_up()
-        lister, index = listers.under(rules), _place_of(listers.model, product)
+        lister, index = listers.for_request(rules), _index_of(listers.model, product)
         if not lister.filter.allowed[index]:
             return _noted([], f'the rules keep "{product}" out of lists, so it has no audience.')
 
@@ -196,7 +196,7 @@ class LiveRecommender:
 
         scores, consumers = lister.audience(index), lister.graph.consumers.array
         ranking = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
-        best = islice((place for place in ranking.tolist() if wants(consumers[place])), n)
+        best = islice((at for at in ranking.tolist() if wants(consumers[at])), n)
         basis = {} if index < len(lister.graph.products) else {"basis": "attributes"}
         return Items(
             {"rank": rank, "consumer": consumers[at], "score": round_score(scores[at]), **basis}
@@ -217,7 +217,7 @@ class LiveRecommender:
         'graph'
         """
         listers, who = self._overlay.look_up(consumer)
-        if who.place < 0 and who.history is None:
+        if who.node < 0 and who.history is None:
             raise UnknownIdError(f'the graph has no consumer "{consumer}".')
         return listers.model.explain(
             consumer, product, paths=paths, exclude=self.rules.exclude, history=who.history
@@ -428,13 +428,13 @@ class LiveRecommender:
     def _related(self, kind: Relation, product: object, n: int, rules: RuleArguments) -> Items:
         refuse_inapplicable(rules, "a product's list")
         listers, _ = self._overlay.look_up()
-        lister = listers.under({**rules, **FOR_A_PRODUCT})
+        lister = listers.for_request({**rules, **FOR_A_PRODUCT})
         return _noted(
-            lister.related(_place_of(listers.model, product), n, kind), lister.filter.note
+            lister.related(_index_of(listers.model, product), n, kind), lister.filter.note
         )
 
 
-def _place_of(model: Model, product: object) -> int:
+def _index_of(model: Model, product: object) -> int:
     if (index := model.product_index(product)) < 0:
         raise UnknownIdError(f'the graph has no product "{product}".')
     return index

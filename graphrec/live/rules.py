@@ -19,15 +19,15 @@ _PLAIN = {str, tuple, list, bool, int}
 class Listers:
     """A model's listers by a call's own keywords, which are far quicker to look up than to read."""
 
-    def __init__(self, model: Model, standing: Rules) -> None:
-        self.model, self._standing = model, standing
+    def __init__(self, model: Model, server_rules: Rules) -> None:
+        self.model, self._server_rules = model, server_rules
         self._cache: dict[str, Lister] = {}
 
-    def under(self, asked: Mapping[str, Any]) -> Lister:
+    def for_request(self, asked: Mapping[str, Any]) -> Lister:
         key = repr(asked) if _PLAIN.issuperset(map(type, asked.values())) else None
         lister = self._cache.get(key) if key else None
         if lister is None or lister.filter.expired:
-            lister = self.model.lister(combined(self._standing, asked), strict=False)
+            lister = self.model.lister(combined(self._server_rules, asked), strict=False)
             if key:
                 if len(self._cache) >= CACHED_RULES:
                     self._cache.clear()
@@ -35,20 +35,20 @@ class Listers:
         return lister
 
 
-def combined(standing: Rules, asked: Mapping[str, Any]) -> Rules:
-    """A request adds its conditions to the standing ones, so it can never lift one."""
+def combined(server_rules: Rules, asked: Mapping[str, Any]) -> Rules:
+    """A request adds its conditions to the server's, so it can never lift one."""
     # Alone, a number of places would be refused for want of a condition.
-    own = vars(read_rules({"promote": standing.promote, **asked}))
+    own = vars(read_rules({"promote": server_rules.promote, **asked}))
     rules = {name: own[name] for name, value in asked.items() if value is not None}
     for name in ("fallback", "variant_of"):
-        fixed = standing.given().get(name)
+        fixed = server_rules.given().get(name)
         if fixed is not None and rules.get(name, fixed) != fixed:
             raise UsageError(f"{option(name, fixed)} holds for every request.")
     for name in rules.keys() & {"where", "exclude", "max_per"}:
-        rules[name] = getattr(standing, name) + rules[name]
-    if standing.only is not None and "only" in rules:
-        allowed = set(map(clean_id, standing.only))
+        rules[name] = getattr(server_rules, name) + rules[name]
+    if server_rules.only is not None and "only" in rules:
+        allowed = set(map(clean_id, server_rules.only))
         rules["only"] = [product for product in rules["only"] if clean_id(product) in allowed]
     if rules.get("only_owned"):
         rules.setdefault("new_arrivals", 0)
-    return Rules.from_keywords(standing.given() | rules)
+    return Rules.from_keywords(server_rules.given() | rules)

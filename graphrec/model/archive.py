@@ -61,9 +61,7 @@ def write_archive(file: IO[bytes], header: Mapping[str, Any], arrays: Arrays) ->
 @contextmanager
 def read_archive(file: File, mapped: bool = False) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """The header and arrays. Whatever then goes wrong in reading is reported as damage."""
-    foreign = DataError(
-        f"{file} is not a graphrec model, or is cut short. `graphrec fit` makes one."
-    )
+    foreign = DataError(f"{file} is not a graphrec model, or is cut short.")
     try:
         archive = zipfile.ZipFile(file)
     except OSError as error:

@@ -39,8 +39,8 @@ def draw(paths: Sequence[Sequence[Stop]], strengths: Sequence[float]) -> Drawing
     ]
     flows: list[dict[tuple[float, float], float]] = [defaultdict(float) for _ in columns[1:]]
     for path, strength in zip(paths, strengths, strict=True):
-        places = [middle[stop] for middle, stop in zip(middles, path, strict=True)]
-        for gap, ends in zip(flows, pairwise(places), strict=True):
+        positions = [middle[stop] for middle, stop in zip(middles, path, strict=True)]
+        for gap, ends in zip(flows, pairwise(positions), strict=True):
             gap[ends] += strength
     widest = max((flow for gap in flows for flow in gap.values()), default=0) or 1
     lines = [

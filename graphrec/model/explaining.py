@@ -30,7 +30,7 @@ def explain(
     paths: int,
     show_consumers: bool,
 ) -> Explanation:
-    """`node` is the consumer's place in the graph, or -1."""
+    """`node` is the consumer's index in the graph, or -1."""
     sources, excluded = lister.sources, lister.filter.excluded
     ids, names, is_sold = sources.ids, sources.names, product < len(sources.graph.products)
     is_ranked = is_sold or (sources.is_learned and product in history.products(0))

@@ -15,7 +15,7 @@ from graphrec.graph.timeline import Indices, ProductSets, Timeline, entries_of
 
 
 class History(NamedTuple):
-    """One consumer's events, oldest first. Products are places in `Graph.all_products`."""
+    """One consumer's events, oldest first. Products are indices in `Graph.all_products`."""
 
     product: NDArray[np.int32]
     time: NDArray[np.int64]
@@ -95,7 +95,7 @@ class Histories(NamedTuple):
         return self.timeline.product[slice(*self.timeline.spans[row])]
 
     def purchases(self) -> tuple[Indices, Indices]:
-        """Every purchase, oldest first in each row: its row, and its place in the timeline."""
+        """Every purchase, oldest first in each row: its row, and its index in the timeline."""
         rows, events = entries_of(self.timeline.spans)
         bought = self.timeline.kind[events] == Kind.PURCHASE
         return rows[bought], events[bought]

@@ -30,9 +30,9 @@ from graphrec.signals.layout import BASE, FEATURES
 from graphrec.signals.scoring import best_products, strongest_links
 from graphrec.signals.seeding import seeding
 from graphrec.signals.signals import Signals
-from graphrec.signals.spreading import Shop
+from graphrec.signals.spreading import ProductTables
 
-Task = Literal["new", "any", "cart"]
+RankerName = Literal["new", "any", "cart"]
 
 SEEDINGS = {False: seeding(cart=False), True: seeding(cart=True)}
 """By whether there is a cart."""
@@ -66,14 +66,17 @@ class LearnedRecommender(Recommender):
 
     def selector(self, allowed: Mask, rules: Rules) -> Selector:
         owned = OWNED if rules.only_owned else ANY if rules.include_owned else NEW
-        signals, offer = self.signals, self.signals.offer(allowed, owned, not rules.fallback)
+        signals, eligible = (
+            self.signals,
+            self.signals.candidate_filter(allowed, owned, not rules.fallback),
+        )
         rankers = self._ranker("new" if owned == NEW else "any"), self._ranker("cart")
 
         def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:
             cart, request = histories.have_carts, self.request(histories, barred, allowed)
             wanted, lists = max(self.candidates, n), Ranked.blank(histories.size, n)
             room = wanted + CUSTOM_CANDIDATES * len(self.scorers)
-            asked = signals.shop, SEEDINGS[cart], offer, request, rankers[cart], wanted
+            asked = signals.tables, SEEDINGS[cart], eligible, request, rankers[cart], wanted
             _best_products(*asked, signals.scratch, np.empty((room, FEATURES), np.float32), *lists)
             return lists
 
@@ -106,14 +109,14 @@ class LearnedRecommender(Recommender):
     def score_rows(self, histories: Histories) -> Iterator[Dense]:
         size = len(self.graph.products)
         anything = np.ones(len(self.graph.all_products), bool)
-        offer = self.signals.offer(anything, ANY)
+        eligible = self.signals.candidate_filter(anything, ANY)
         everything = ProductSets.shared(1, np.arange(size))
 
         def score(row: slice) -> Dense:
             one = histories.take(row)
             request = self.request(one, ProductSets.shared(1), anything)._replace(extra=everything)
             _, products, features = self.signals.candidates(
-                SEEDINGS[one.have_carts], offer, request, 0
+                SEEDINGS[one.have_carts], eligible, request, 0
             )
             owned = np.isin(products, one.timeline.product[one.purchases()[1]])
             scores = np.zeros(size, np.float32)
@@ -133,7 +136,7 @@ class LearnedRecommender(Recommender):
         request = Request(histories.timeline, histories.carts, seen, seen, _NO_SIGNALS)
         seeds = SEEDINGS[histories.have_carts]
         return np.asarray(
-            strongest_links(signals.shop, seeds, request, lists, excluded, signals.scratch)
+            strongest_links(signals.tables, seeds, request, lists, excluded, signals.scratch)
         )
 
     def attribute(self, history: Histories, product: int) -> Attribution:
@@ -141,7 +144,7 @@ class LearnedRecommender(Recommender):
         request = self.request(history, history.seen, np.ones(len(self.graph.all_products), bool))
         names = [name_of(scorer) for scorer in self.scorers]
         table = self._ranker_for(history, product in owned)
-        score, by_signal, links, reached = attribution.share_out(
+        score, by_signal, links, reached = attribution.attribute_score(
             self.signals, self._level, SEEDINGS[history.have_carts], table, request, product, names
         )
         # What the links are worth together is shared among the products by the strength of each.
@@ -164,15 +167,15 @@ class LearnedRecommender(Recommender):
 
     @cached_property
     def _audience(self) -> Audience:
-        starts, columns, values = self.signals.shop.tokens
-        shape = len(starts) - 1, len(self.signals.shop.postings.starts) - 1
+        starts, columns, values = self.signals.tables.tokens
+        shape = len(starts) - 1, len(self.signals.tables.postings.starts) - 1
         return Audience(self.graph, csr_array((values, columns, starts), shape))
 
     @cached_property
-    def _level(self) -> Shop:
-        return attribution.levelled(self.signals.shop)
+    def _level(self) -> ProductTables:
+        return attribution.levelled(self.signals.tables)
 
-    def _ranker(self, task: Task) -> Dense:
+    def _ranker(self, task: RankerName) -> Dense:
         return self.rankers.get(task, self._base)
 
     def _ranker_for(self, history: Histories, owned: bool) -> Dense:

@@ -41,7 +41,7 @@ class Lister:
             _PROMOTED: rules.promote_places if rules.promote else 0,
             _ARRIVALS: rules.new_arrivals,
         }
-        self._reserved = [(pool, places) for pool, places in kept.items() if places]
+        self._reserved = [(pool, slots) for pool, slots in kept.items() if slots]
         # These lists are the same for everyone who asks.
         self._related = lru_cache(CACHED_LISTS, typed=True)(self._rank_related)
         self._bestsellers = lru_cache(maxsize=32, typed=True)(self._rank_for_nobody)
@@ -117,7 +117,7 @@ class Lister:
         return workers.map(rank, histories.size, source.block, "Scoring")
 
     def reasons(self, histories: Histories, lists: Ranked) -> NDArray[np.int64]:
-        """For each place, the product of the history that adds most to it, or -1."""
+        """For each entry, the product of the history that adds most to it, or -1."""
         targets, excluded = lists.targets, self.filter.excluded
         unsold = targets >= len(self.graph.products)
         linked = np.where((lists.bases == Basis.GRAPH) & ~unsold, targets, -1)
@@ -130,7 +130,7 @@ class Lister:
         return reasons
 
     def last_bought(self, histories: Histories, lists: Ranked) -> list[list[int | None]]:
-        """For each place, when the product or a variant of it was last bought, if it ever was."""
+        """For each entry, when the product or a variant of it was last bought, if it ever was."""
         rows, events = histories.purchases()
         timeline, size = histories.timeline, len(self.filter.families)
         keys = rows * size + self.filter.families[timeline.product[events]]
@@ -158,13 +158,13 @@ class Lister:
         products, scores, bases = (part[0].tolist() for part in lists)
         return [
             {
-                "rank": place + 1,
+                "rank": rank + 1,
                 "product": ids[product],
-                "score": round_score(scores[place]),
-                "basis": BASES[bases[place]],
+                "score": round_score(scores[rank]),
+                "basis": BASES[bases[rank]],
                 "name": names[product],
             }
-            for place, product in enumerate(products)
+            for rank, product in enumerate(products)
             if product >= 0
         ]
 
@@ -180,7 +180,7 @@ class Lister:
             select, depth = self._selector(source, pool, closed), min(depth, size)
             return select(histories.take(rows), barred.take(rows).adding(*more), depth, kernels)
 
-        reserved = [(partial(best, pool), min(places, n)) for pool, places in self._reserved]
+        reserved = [(partial(best, pool), min(slots, n)) for pool, slots in self._reserved]
         return self._filler.fill(histories.size, n, partial(best, _MAIN), reserved, kernels)
 
     @cached_property

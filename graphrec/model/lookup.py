@@ -1,4 +1,4 @@
-"""From the ids that users give to places in the graph."""
+"""From the ids that users give to indices in the graph."""
 
 import logging
 import math
@@ -19,21 +19,21 @@ log = logging.getLogger("graphrec")
 
 class Lookup:
     def __init__(self, ids: "pd.Index[str]", kind: str) -> None:
-        self._places = {id_: place for place, id_ in enumerate(ids.tolist())}
+        self._indices = {id_: index for index, id_ in enumerate(ids.tolist())}
         self._kind = kind
 
     def find(self, wanted: object) -> int:
-        """The place of an id, or -1."""
-        place = self._places.get(str(wanted))
-        return self._places.get(clean_id(wanted), -1) if place is None else place
+        """The index of an id, or -1."""
+        index = self._indices.get(str(wanted))
+        return self._indices.get(clean_id(wanted), -1) if index is None else index
 
     def require(self, wanted: object, advice: str = "") -> int:
-        place = self.find(wanted)
-        if place < 0:
+        index = self.find(wanted)
+        if index < 0:
             if all(self.find(part) >= 0 for part in str(wanted).split(",")):
                 advice = " That is several ids. Give each on its own."
             raise UnknownIdError(f'the graph has no {self._kind} "{wanted}".{advice}')
-        return place
+        return index
 
 
 def carts_of(products: Lookup, basket: object, rows: int, allow_unknown: bool) -> ProductSets:
@@ -41,15 +41,15 @@ def carts_of(products: Lookup, basket: object, rows: int, allow_unknown: bool) -
     if isinstance(basket, pd.DataFrame):
         raise UsageError(f"{option('basket')} takes product ids, such as one column of a frame.")
     pairs = basket.items() if isinstance(basket, Mapping) else [(id_, 1) for id_ in texts(basket)]
-    places, weights = [], []
+    indices, weights = [], []
     for product, weight in pairs:
         if not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
             raise UsageError(f'the weight of "{product}" in the basket must be a number above 0.')
         if allow_unknown and products.find(product) < 0:
             log.info('the graph has no product "%s", so it does not shape the list', product)
             continue
-        places.append(
+        indices.append(
             products.require(product, f" {option('allow_unknown', True)} passes over it.")
         )
         weights.append(weight)
-    return ProductSets.shared(rows, places, np.array(weights, float))
+    return ProductSets.shared(rows, indices, np.array(weights, float))

@@ -72,8 +72,8 @@ class Matcher:
     def reasons(
         self, histories: Histories, lists: NDArray[np.int64], excluded: Mask
     ) -> NDArray[np.int64]:
-        rows, places = np.nonzero(lists >= 0)
-        products, seeds = lists[rows, places], self.seeds(histories)[rows]
+        rows, ranks = np.nonzero(lists >= 0)
+        products, seeds = lists[rows, ranks], self.seeds(histories)[rows]
         pairs, sources = row_numbers(seeds), seeds.indices
         shares = seeds.data * self.tokens[sources].multiply(self.tokens[products[pairs]]).sum(
             axis=1
@@ -81,7 +81,7 @@ class Matcher:
         shares[excluded[sources] | (sources == products[pairs])] = 0
         best = csr_array((shares, sources, seeds.indptr), seeds.shape)
         reasons = np.full(lists.shape, -1)
-        reasons[rows, places] = np.where(best.sum(axis=1) > 0, best.argmax(axis=1), -1)
+        reasons[rows, ranks] = np.where(best.sum(axis=1) > 0, best.argmax(axis=1), -1)
         return reasons
 
     def attribute(self, history: Histories, product: int) -> Attribution:

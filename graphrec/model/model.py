@@ -134,12 +134,12 @@ class Model:
             raise UsageError("name a consumer, a basket, or both.")
         ids = [None] if consumer is None else list(dict.fromkeys(map(clean_id, texts(consumer))))
         advice = f" {option('allow_unknown', True)} gives a popular list."
-        place = (
+        index = (
             self._consumers.find
             if allow_unknown
             else partial(self._consumers.require, advice=advice)
         )
-        consumers = np.array([-1 if id_ is None else place(id_) for id_ in ids], np.intp)
+        consumers = np.array([-1 if id_ is None else index(id_) for id_ in ids], np.intp)
         carts = carts_of(self._products, basket, len(ids), allow_unknown)
         histories = Histories.of_consumers(self.graph, consumers, carts)
         lister, labels = self.lister(read_rules(rules)), pd.Index(ids, dtype="str")
@@ -276,12 +276,12 @@ class Model:
         >>> model.similar_consumers("C042", n=2).columns.tolist()
         ['rank', 'consumer', 'score']
         """
-        place, walk = self._consumers.require(consumer), self._sources.walk
+        index, walk = self._consumers.require(consumer), self._sources.walk
         walker = walk.walker if walk.walker.peers else UserCf().fit(self.graph)
         assert walker.peers is not None
-        query = Query.of(self.graph, np.array([place]))
+        query = Query.of(self.graph, np.array([index]))
         scores = walker.peers(walker.start(query, walk.workers(1).kernels), query).dense()[0]
-        scores[place] = 0
+        scores[index] = 0
         return tables.consumer_table(self.graph, np.where(scores > 0, scores, -np.inf), n)
 
     def audience(
@@ -305,10 +305,10 @@ class Model:
         >>> model.audience("P15", n=2).columns.tolist()
         ['rank', 'consumer', 'score']
         """
-        place, asked = self._products.require(product), read_rules(rules)
+        index, asked = self._products.require(product), read_rules(rules)
         refuse_inapplicable(asked.given(), "an audience")
-        table = tables.consumer_table(self.graph, self.lister(asked).audience(place), n)
-        return table if place < len(self.graph.products) else table.assign(basis="attributes")
+        table = tables.consumer_table(self.graph, self.lister(asked).audience(index), n)
+        return table if index < len(self.graph.products) else table.assign(basis="attributes")
 
     def explain(
         self,
@@ -344,9 +344,9 @@ class Model:
         node = self._consumers.find(consumer) if history else self._consumers.require(consumer)
         histories = Histories.of_one(self.graph, node, history, ())
         label = self.graph.consumers[node] if node >= 0 else clean_id(consumer)
-        place = self._products.require(product)
+        index = self._products.require(product)
         lister = self.lister(read_rules({"exclude": exclude}), strict=False)
-        return explain(lister, label, node, histories, place, paths, show_consumers)
+        return explain(lister, label, node, histories, index, paths, show_consumers)
 
     def network_edges(
         self, n: int = 20, *, kind: Relation = "similar", **rules: Unpack[RuleArguments]
@@ -465,7 +465,7 @@ class Model:
         title = f"Model: {self.algorithm.name}"
         return notebook.card(title, summary["sentence"], facts, summary["signals"])
 
-    # The rest serves graphrec's own layers, which work with places in the graph rather than ids.
+    # The rest serves graphrec's own layers, which work with indices in the graph rather than ids.
 
     def lister(self, rules: Rules, strict: bool = True) -> Lister:
         lister: Lister = self._listers(rules, strict)

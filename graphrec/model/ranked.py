@@ -22,7 +22,7 @@ class Ranked(NamedTuple):
     """A list in each row, best first."""
 
     targets: NDArray[np.int64]
-    """Places in `Graph.all_products`, and -1 past the end of a list."""
+    """Indices in `Graph.all_products`, and -1 past the end of a list."""
     scores: Dense
     bases: NDArray[np.int8]
 

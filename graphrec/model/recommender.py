@@ -56,7 +56,7 @@ class Recommender(ListSource):
     def reasons(
         self, histories: Histories, lists: NDArray[np.int64], excluded: Mask
     ) -> NDArray[np.int64]:
-        """For each place of the lists, the history's product that adds most to it, or -1.
+        """For each entry of the lists, the history's product that adds most to it, or -1.
 
         The lists hold sold products or -1. An `excluded` product is never a reason.
         """

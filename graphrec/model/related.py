@@ -55,7 +55,7 @@ class Links(ListSource):
 
     def selector(self, allowed: Mask, rules: Rules) -> Selector:
         size, sold = len(allowed), self.back.by_source.shape[1]
-        offer = bias_of(allowed[:sold])
+        candidates = bias_of(allowed[:sold])
 
         def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:
             sources = histories.carts.product[histories.carts.spans[:, 0]]
@@ -63,7 +63,7 @@ class Links(ListSource):
             if np.diff(barred.spans).any():
                 excluded = excluded + barred.matrix(size)[:, :sold]
             scores = Scores(Frontier(kernels, self.out[sources]), self.back)
-            lists = Ranked.top(scores, Selection(n, offer, excluded, reached_only=True))
+            lists = Ranked.top(scores, Selection(n, candidates, excluded, reached_only=True))
             lists.targets[:, self.most or n :], lists.bases[sources >= sold] = -1, Basis.ATTRIBUTES
             return lists
 

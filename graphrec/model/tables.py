@@ -101,9 +101,9 @@ def _table(
 
 def _columns(graph: Graph, lists: Ranked) -> tuple[Indices, dict[str, Any]]:
     listed = lists.targets >= 0
-    (rows, places), products = np.nonzero(listed), lists.targets[listed]
+    (rows, ranks), products = np.nonzero(listed), lists.targets[listed]
     return rows, {
-        "rank": places + 1,
+        "rank": ranks + 1,
         "product": graph.all_products.array.take(products),
         "score": round_scores(lists.scores[listed]),
         "basis": _BASES.take(lists.bases[listed].astype(np.intp)),

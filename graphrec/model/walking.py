@@ -121,12 +121,12 @@ class WalkRecommender(Recommender):
     def reasons(
         self, histories: Histories, lists: NDArray[np.int64], excluded: Mask
     ) -> NDArray[np.int64]:
-        query, (rows, places) = histories.query(self.graph), np.nonzero(lists >= 0)
+        query, (rows, ranks) = histories.query(self.graph), np.nonzero(lists >= 0)
         seed = (self.walker if self.walker.linear else self.projector).seed(query)
-        products = lists[rows, places]
-        distinct, place = np.unique(products, return_inverse=True)
-        by_product = np.argsort(place, kind="stable")
-        starts = np.searchsorted(place[by_product], np.arange(len(distinct) + 1))
+        products = lists[rows, ranks]
+        distinct, which = np.unique(products, return_inverse=True)
+        by_product = np.argsort(which, kind="stable")
+        starts = np.searchsorted(which[by_product], np.arange(len(distinct) + 1))
         workers = self._workers(len(distinct))
 
         def explain(block: slice) -> tuple[Indices, Indices]:
@@ -134,14 +134,14 @@ class WalkRecommender(Recommender):
             owned = seed[rows[pairs]]
             pair = pairs[row_numbers(owned)]
             strength = self._responses(query, distinct[block], workers.kernels)
-            shares = owned.data * strength[place[pair] - block.start, owned.indices]
+            shares = owned.data * strength[which[pair] - block.start, owned.indices]
             shares[(owned.indices == products[pair]) | excluded[owned.indices]] = 0
             best = Frontier(workers.kernels, owned).with_values(shares).strongest(1).rows
             return pairs[row_numbers(best)], best.indices
 
         reasons = np.full(lists.shape, -1)
         for pairs, best in workers.map(explain, len(distinct), LANES, "Finding reasons"):
-            reasons[rows[pairs], places[pairs]] = best
+            reasons[rows[pairs], ranks[pairs]] = best
         return reasons
 
     def attribute(self, history: Histories, product: int) -> Attribution:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from inspect import isfunction
+from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, TypeAdapter, ValidationError
@@ -28,6 +29,7 @@ _ACCEPTED: dict[object, Any] = {
     str | None: _Text,
     tuple[str, ...]: _Texts,
     tuple[str, ...] | None: _Texts,
+    Path | None: Annotated[Path, Field(strict=False)],
     int: NonNegativeInt,
 }
 

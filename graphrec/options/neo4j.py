@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from graphrec.options.base import Options
+
 
 @dataclass(frozen=True, kw_only=True)
-class Neo4jOptions:
+class Neo4jOptions(Options):
     """Keyword arguments of `open_store`, and the Neo4j options of every command."""
 
     env_file: Path | None = None

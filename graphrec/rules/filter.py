@@ -23,7 +23,7 @@ from graphrec.rules import conditions, hints
 from graphrec.rules.attributes import Attribute, attribute, attribute_names
 from graphrec.rules.conditions import Condition
 from graphrec.rules.matching import meeting
-from graphrec.rules.places import places_in
+from graphrec.rules.product_index import product_index
 
 log = logging.getLogger("graphrec")
 
@@ -72,7 +72,7 @@ class Filter:
         """Work out the rules. One that no product meets is an error if `strict`, or else a note."""
         day, matcher = conditions.today(), _Matcher(graph, strict)
         excluded = matcher.listed("exclude", rules.exclude)
-        excluded[places_in(graph).find(graph.fees.tolist())] = True
+        excluded[product_index(graph).find(graph.fees.tolist())] = True
         where = [matcher.parse("where", text) for text in rules.where]
         promote = [matcher.parse("promote", text) for text in rules.promote]
 
@@ -112,11 +112,11 @@ class Filter:
     @cached_property
     def families(self) -> NDArray[np.intp]:
         """For each product, the first of its variants, or else itself."""
-        places = np.arange(len(self.allowed))
+        indices = np.arange(len(self.allowed))
         if self.variants is None:
-            return places
+            return indices
         _, first, group = np.unique(self.variants, return_index=True, return_inverse=True)
-        return np.where(self.variants >= 0, first[group], places)
+        return np.where(self.variants >= 0, first[group], indices)
 
     @property
     def expired(self) -> bool:
@@ -171,9 +171,9 @@ class _Matcher:
         """A mask of the listed products. A list may well name some that the graph lacks."""
         found = np.zeros(len(self.graph.all_products), bool)
         cleaned = [clean_id(each) for each in ids]
-        places = places_in(self.graph).find(cleaned)
-        found[places[places >= 0]] = True
-        if not (unknown := [cleaned[at] for at in np.flatnonzero(places < 0)]):
+        indices = product_index(self.graph).find(cleaned)
+        found[indices[indices >= 0]] = True
+        if not (unknown := [cleaned[at] for at in np.flatnonzero(indices < 0)]):
             return found
         joined = self._joined_ids(rule, unknown, alone=len(ids) == 1)
         found[joined] = True
@@ -204,15 +204,15 @@ class _Matcher:
         spaces = joined and not self.graph.all_products.str.contains(" ", regex=False).any()
         entries = [re.split(r"[,;|\s]" if spaces else r"[,;|\t\n]", entry) for entry in joined]
         parts = [clean_id(part.strip(" '\"[]")) for entry in entries for part in entry]
-        places = places_in(self.graph).find(parts)
-        if not alone and (places >= 0).any():
+        indices = product_index(self.graph).find(parts)
+        if not alone and (indices >= 0).any():
             owners = [entry for entry, parts in zip(joined, entries, strict=True) for _ in parts]
-            entry = owners[(places >= 0).argmax()]
+            entry = owners[(indices >= 0).argmax()]
             raise UsageError(
                 f"{option(rule)} holds {hints.quoted([entry])}, which is more than an id. "
                 "Give each id on its own, or a table with a header."
             )
-        return places[places >= 0]
+        return indices[indices >= 0]
 
     def require_any(self, passing: NDArray[np.bool_], masks: dict[str, NDArray[np.bool_]]) -> None:
         if passing.any() or self.faults:
@@ -265,7 +265,7 @@ def _variants(graph: Graph, name: str) -> NDArray[np.int32]:
             raise UsageError("needs one value for each product, and some have several.")
     groups = parents.groupings[0].copy()
     # Variants often name their parent by its id, and the parent itself names none.
-    places = places_in(graph).find(map(clean_id, parents.values.to_pylist()))
-    named = np.flatnonzero((places >= 0) & (groups[places] < 0))
-    groups[places[named]] = named
+    indices = product_index(graph).find(map(clean_id, parents.values.to_pylist()))
+    named = np.flatnonzero((indices >= 0) & (groups[indices] < 0))
+    groups[indices[named]] = named
     return groups

@@ -37,9 +37,9 @@ def classify(error: Exception) -> tuple[int, str]:
 
 
 def describe(error: Exception) -> str:
-    """Of an unexpected error only the place is given, since its message may quote an id."""
+    """Of an unexpected error only the location is given, since its message may quote an id."""
     if isinstance(error, GraphrecError):
         return str(error)
     frames = reversed(traceback.extract_tb(error.__traceback__))
-    places = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
-    return f"unexpected {type(error).__name__} at {places}"
+    locations = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
+    return f"unexpected {type(error).__name__} at {locations}"

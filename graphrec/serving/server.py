@@ -19,9 +19,9 @@ from graphrec.live.journal import Journal
 from graphrec.options import option
 from graphrec.serving.access import KEY_VARIABLE, Access
 from graphrec.serving.app import Mount
-from graphrec.serving.chores import Feeder, Releaser
+from graphrec.serving.background import ModelReloader, StoreSync
 from graphrec.serving.errors import describe
-from graphrec.serving.sources import Neo4jSource, Source
+from graphrec.serving.sources import ModelSource, Neo4jSource
 from graphrec.serving.state import StateFolder
 from graphrec.serving.worker import Worker
 
@@ -34,7 +34,7 @@ GRACE_SECONDS = 8
 
 
 def serve(
-    source: Source,
+    source: ModelSource,
     mount: Mount | None = None,
     *,
     host: str,
@@ -51,7 +51,7 @@ def serve(
         folder = StateFolder(journal.path.parent)
         with folder.claimed():
             journal.feed_store(isinstance(source, Neo4jSource))
-            models = Releaser(source, folder, journal)
+            models = ModelReloader(source, folder, journal)
             models.start()
             url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
             worker = Worker(folder, access, mount, url, now())
@@ -59,7 +59,7 @@ def serve(
             stop, feeders = threading.Event(), []
             _repeat("the old model stays", models.refresh, stop)
             if isinstance(source, Neo4jSource):
-                feeder = Feeder(source, folder, journal)
+                feeder = StoreSync(source, folder, journal)
                 feeders.append(_repeat("writes wait in the journal", feeder.run, stop))
             try:
                 _run_workers(worker, address, port, workers)

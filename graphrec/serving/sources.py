@@ -20,13 +20,13 @@ from graphrec.stores.state import Publication
 from graphrec.training import fit
 
 
-class Fitted(NamedTuple):
+class ModelWithRules(NamedTuple):
     model: Model
     rules: Rules
 
 
 @dataclass(kw_only=True)
-class Source:
+class ModelSource:
     """Data files or a SQL database, which are read and fitted once."""
 
     addresses: tuple[str, ...]
@@ -41,9 +41,9 @@ class Source:
     """Whether a newer model can come while the server runs, so that a bad one can be waited out."""
 
     @staticmethod
-    def of(addresses: tuple[str, ...], options: Mapping[str, Any], **more: Any) -> "Source":
-        kinds: dict[str, type[Source]] = {"model": ModelFile, "neo4j": Neo4jSource}
-        kind = kinds.get(source_kind(addresses, options.get("env_file")), Source)
+    def of(addresses: tuple[str, ...], options: Mapping[str, Any], **more: Any) -> "ModelSource":
+        kinds: dict[str, type[ModelSource]] = {"model": ModelFile, "neo4j": Neo4jSource}
+        kind = kinds.get(source_kind(addresses, options.get("env_file")), ModelSource)
         return kind(addresses=addresses, options=options, **more)
 
     @property
@@ -54,12 +54,12 @@ class Source:
         """A value that changes when there is a newer model to be had."""
         return None
 
-    def fit(self, journal: Journal) -> Fitted:
+    def fit(self, journal: Journal) -> ModelWithRules:
         model = open_source(*self.addresses, **self.options).fit(**self.fitting)
-        return Fitted(model, Rules.from_keywords(self.rules))
+        return ModelWithRules(model, Rules.from_keywords(self.rules))
 
 
-class ModelFile(Source):
+class ModelFile(ModelSource):
     is_watched = True
 
     def version(self) -> object:
@@ -70,7 +70,7 @@ class ModelFile(Source):
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-class Neo4jSource(Source):
+class Neo4jSource(ModelSource):
     """Each publication brings a new model, and the journal flows the other way."""
 
     # Events from a trial on files must not flow into the database unasked.
@@ -89,7 +89,7 @@ class Neo4jSource(Source):
             self._published = last.published_at
         return self._published
 
-    def fit(self, journal: Journal) -> Fitted:
+    def fit(self, journal: Journal) -> ModelWithRules:
         held, last, options = journal.delivered(), self._store.publication(), dict(self.options)
         if last and options.get("min_weight") is None:
             options["min_weight"] = last.min_weight
@@ -101,7 +101,7 @@ class Neo4jSource(Source):
         if unaware := journal.erased_among(graph.consumers):
             journal.erase(unaware)
         rules = Rules.from_keywords((opened.published_rules or Rules()).given() | dict(self.rules))
-        return Fitted(self._model(graph, last), rules)
+        return ModelWithRules(self._model(graph, last), rules)
 
     def _model(self, graph: Graph, last: Publication | None) -> Model:
         """The published model, as far as the options leave it open."""

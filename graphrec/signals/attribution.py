@@ -8,7 +8,7 @@ import numpy as np
 
 from graphrec.engine.kernels import Dense
 from graphrec.graph.timeline import ProductSets
-from graphrec.signals.candidates import ANY, Offer, Request, choose, describe
+from graphrec.signals.candidates import ANY, CandidateFilter, Request, choose, describe
 from graphrec.signals.channels import Channel
 from graphrec.signals.labels import (
     ATTRIBUTES,
@@ -24,7 +24,7 @@ from graphrec.signals.ranker import score
 from graphrec.signals.scoring import links_to
 from graphrec.signals.seeding import Seeding
 from graphrec.signals.signals import Signals
-from graphrec.signals.spreading import Shop, clear
+from graphrec.signals.spreading import HISTORY_END, ProductTables, clear
 
 
 class Group(NamedTuple):
@@ -53,18 +53,18 @@ class Parts(NamedTuple):
     reached: bool
 
 
-def levelled(shop: Shop) -> Shop:
-    """The same shop, in which every product sells as the median one does."""
+def levelled(tables: ProductTables) -> ProductTables:
+    """The same tables, in which every product sells as the median one does."""
     features, factors = (
         np.tile(np.median(table, axis=0), (len(table), 1))
-        for table in (shop.features, shop.base_factors)
+        for table in (tables.features, tables.base_factors)
     )
-    return shop._replace(features=features, base_factors=factors)
+    return tables._replace(features=features, base_factors=factors)
 
 
-def share_out(
+def attribute_score(
     signals: Signals,
-    level: Shop,
+    level: ProductTables,
     seeding: Seeding,
     ranker: Dense,
     request: Request,
@@ -72,20 +72,22 @@ def share_out(
     custom_names: Sequence[str],
 ) -> Parts:
     """Score a product for the request's one row with every subset of the signals switched on."""
-    shop, scratch = signals.shop, signals.scratch
-    anything = Offer(np.ones(len(shop.is_fee), bool), np.zeros(0, np.uint32), ANY, False)
+    tables, scratch = signals.tables, signals.scratch
+    anything = CandidateFilter(
+        np.ones(len(tables.is_fee), bool), np.zeros(0, np.uint32), ANY, False
+    )
     request = request._replace(barred=ProductSets.shared(1), extra=ProductSets.shared(1, [product]))
     try:
-        choose(shop, seeding, anything, request, 0, 0, scratch)
-        slot, custom = scratch.contenders[0], request.custom[0].copy()
-        sent = links_to(shop, seeding, np.array([product]), scratch)[0]
+        choose(tables, seeding, anything, request, 0, 0, scratch)
+        slot, custom = scratch.candidates[0], request.custom[0].copy()
+        sent = links_to(tables, seeding, np.array([product]), scratch)[0]
         links = {int(scratch.products[at]): float(sent[at]) for at in np.flatnonzero(sent)}
-        reached = bool(slot < scratch.used[1] or scratch.signals[slot].any())
+        reached = bool(slot < scratch.used[HISTORY_END] or scratch.signals[slot].any())
 
         # Each signal's switch is the scales of its channels and its features of the pair.
         switched = [scratch.scales[: 2 * BLOCK], scratch.pairs[slot], custom[product % len(custom)]]
         whole = [array.copy() for array in switched]
-        places = {
+        switches = {
             name: [
                 [c + at for c in group.channels for at in range(0, 2 * BLOCK, RECENT)],
                 list(group.pairs),
@@ -95,7 +97,7 @@ def share_out(
         } | {name: [[], [], [at]] for at, name in enumerate(custom_names)}
         names = [
             name
-            for name, own in places.items()
+            for name, own in switches.items()
             if any(values[at].any() for values, at in zip(whole, own, strict=True))
         ]
         names.append(POPULARITY)
@@ -108,13 +110,13 @@ def share_out(
                         at
                         for bit, name in enumerate(names[:-1])
                         if not subset >> bit & 1
-                        for at in places[name][part]
+                        for at in switches[name][part]
                     ]
                 ] = 0
             popular = subset >> len(names) - 1
-            describe(shop if popular else level, seeding, custom, 1, scratch, features[subset:])
+            describe(tables if popular else level, seeding, custom, 1, scratch, features[subset:])
     finally:
-        clear(shop, scratch)
+        clear(tables, scratch)
     scores = np.empty(len(features), np.float32)
     score(ranker, features, len(scores), scores)
     by_signal = dict(zip(names, shapley_values(scores.astype(float)), strict=True))

@@ -36,7 +36,16 @@ from graphrec.signals.layout import (
 )
 from graphrec.signals.neighbourhood import describe_neighbourhoods
 from graphrec.signals.seeding import Seeding
-from graphrec.signals.spreading import Scratch, Shop, claim, read_history, spread
+from graphrec.signals.spreading import (
+    CART_END,
+    HISTORY_END,
+    SLOTS_END,
+    ProductTables,
+    Scratch,
+    claim,
+    read_history,
+    spread,
+)
 
 NEW, ANY, OWNED = range(3)
 """Which products a list may hold."""
@@ -47,7 +56,7 @@ OWN_WEIGHT, VIEW_WEIGHT = 0.3, 0.1
 """The weights in the base score of the consumer's own purchases and views of a product."""
 
 
-class Offer(NamedTuple):
+class CandidateFilter(NamedTuple):
     """What the rules allow in every list."""
 
     allowed: NDArray[np.bool_]
@@ -65,7 +74,7 @@ class Request(NamedTuple):
     carts: ProductSets
     barred: ProductSets
     extra: ProductSets
-    """Further candidates, if they are on offer."""
+    """Further candidates, if the filter allows them."""
     custom: Dense
     """The user's own signals: rows by products by signals."""
 
@@ -101,38 +110,42 @@ def is_reached(signals: Any, slot: Any, in_history: Any) -> Any:
 
 @in_place
 def choose(
-    shop: Shop,
+    tables: ProductTables,
     seeding: Seeding,
-    offer: Offer,
+    eligible: CandidateFilter,
     request: Request,
     row: int,
     wanted: int,
     scratch: Scratch,
 ) -> int:
-    """Spread a row's history, and leave the slots of its candidates in `scratch.contenders`.
+    """Spread a row's history, and leave the slots of its candidates in `scratch.candidates`.
 
     First come `wanted` of them: some bestsellers, and the best by the base score. The request's
     extra ones follow. Returns their number.
     """
-    read_history(shop, seeding.parts, request.timeline, request.carts, row, scratch)
-    spread(shop, scratch)
+    read_history(tables, seeding.parts, request.timeline, request.carts, row, scratch)
+    spread(tables, scratch)
     slots, products, priorities = scratch.slots, scratch.products, scratch.priorities
     signals, pairs, consumer = scratch.signals, scratch.pairs, scratch.consumer
-    factors = shop.base_factors
-    allowed = offer.allowed
-    contenders = scratch.contenders
+    factors = tables.base_factors
+    allowed = eligible.allowed
+    candidates = scratch.candidates
     scores = scratch.scores
-    in_cart, in_history, used = scratch.used[0], scratch.used[1], scratch.used[2]
+    in_cart, in_history, used = (
+        scratch.used[CART_END],
+        scratch.used[HISTORY_END],
+        scratch.used[SLOTS_END],
+    )
 
     for slot in range(1, in_history):
         owned = pairs[slot, Pair.TIMES.value] > 0
-        if slot < in_cart or offer.owned == (NEW if owned else OWNED):
+        if slot < in_cart or eligible.owned == (NEW if owned else OWNED):
             priorities[slot] = _CLOSED
     for entry in range(request.barred.spans[row, 0], request.barred.spans[row, 1]):
         slot, used = claim(slots, products, used, np.uint32(request.barred.product[entry]))
         priorities[slot] = _CLOSED
-    found = wanted if offer.reached_only or offer.owned == OWNED else 0
-    for product in offer.bestsellers:
+    found = wanted if eligible.reached_only or eligible.owned == OWNED else 0
+    for product in eligible.bestsellers:
         if found == wanted:
             break
         slot, used = claim(slots, products, used, product)
@@ -144,75 +157,84 @@ def choose(
     count, best, strongest = np.uint64(0), np.float32(0), load16(signals, 0)
     for slot in range(1, used):
         product = products[slot]
-        if product < len(shop.network.spans) or slot < in_history:
+        if product < len(tables.network.spans) or slot < in_history:
             score = _base(factors, signals, pairs, consumer, mix, slot, product, in_history)
             if slot >= in_history:
                 best, strongest = max(best, score), maximum(strongest, load16(signals, slot))
             is_open = allowed[product] & (priorities[slot] >= 0)
-            if offer.owned == OWNED:
+            if eligible.owned == OWNED:
                 is_open &= slot < in_history
-            elif offer.reached_only:
+            elif eligible.reached_only:
                 is_open &= is_reached(signals, slot, in_history)
-            contenders[count], scores[count] = product, score + priorities[slot]
+            candidates[count], scores[count] = product, score + priorities[slot]
             count += np.uint64(is_open)
     store(scratch.scales, 2, multiply(strongest, load16(scratch.scales, 0)))
-    consumer[Consumer.BEST_BASE.value] = best if scratch.used[2] > in_history else 0
+    consumer[Consumer.BEST_BASE.value] = best if scratch.used[SLOTS_END] > in_history else 0
     consumer[Consumer.BEST_MID.value] = scratch.scales[2 * BLOCK + Channel.MID.value]
     consumer[Consumer.BEST_RECENT.value] = scratch.scales[2 * BLOCK + RECENT + Channel.MID.value]
 
     cut, chosen = 0, 0
     if 0 < wanted < count:
-        cut = cut_key(contenders, scores, count, wanted, scratch.histogram, scratch.keys)
-    for place in range(count if wanted else 0):
-        product = contenders[place]
-        contenders[chosen] = slots[product]
-        chosen += key_of(scores[place], product, 0) >= cut
-    for place in range(chosen):
-        priorities[contenders[place]] = _CLOSED
+        cut = cut_key(candidates, scores, count, wanted, scratch.histogram, scratch.keys)
+    for at in range(count if wanted else 0):
+        product = candidates[at]
+        candidates[chosen] = slots[product]
+        chosen += key_of(scores[at], product, 0) >= cut
+    for at in range(chosen):
+        priorities[candidates[at]] = _CLOSED
     for entry in range(request.extra.spans[row, 0], request.extra.spans[row, 1]):
         product = np.uint32(request.extra.product[entry])
         slot, used = claim(slots, products, used, product)
         if (
             allowed[product]
             and priorities[slot] >= 0
-            and (offer.owned != OWNED or slot < in_history)
+            and (eligible.owned != OWNED or slot < in_history)
         ):
-            contenders[chosen], priorities[slot] = slot, _CLOSED
+            candidates[chosen], priorities[slot] = slot, _CLOSED
             chosen += 1
-    scratch.used[2] = used
+    scratch.used[SLOTS_END] = used
     return chosen
 
 
 @in_place
 def describe(
-    shop: Shop, seeding: Seeding, custom: Dense, count: int, scratch: Scratch, features: Dense
+    tables: ProductTables,
+    seeding: Seeding,
+    custom: Dense,
+    count: int,
+    scratch: Scratch,
+    features: Dense,
 ) -> None:
-    """Write the features of the first `count` of `scratch.contenders`, one candidate a row."""
+    """Write the features of the first `count` of `scratch.candidates`, one candidate a row."""
     signals = scratch.signals
     pairs = scratch.pairs
     consumer = scratch.consumer
     scales = scratch.scales
-    starts, columns, values = shop.tokens
-    profiles, embedding, embeddings = scratch.profiles, scratch.embedding, shop.embeddings
-    factors, of_products, in_history = shop.base_factors, shop.features, scratch.used[1]
+    starts, columns, values = tables.tokens
+    profiles, embedding, embeddings = scratch.profiles, scratch.embedding, tables.embeddings
+    factors, of_products, in_history = (
+        tables.base_factors,
+        tables.features,
+        scratch.used[HISTORY_END],
+    )
     mix = multiply(load16(seeding.mix, 0), load16(scales, 0))
     blocks, pair, sold = len(embedding) // LANES, PAIR * BLOCK, len(embeddings)
-    for place in range(count):
-        slot = scratch.contenders[place]
+    for at in range(count):
+        slot = scratch.candidates[at]
         product = scratch.products[slot]
-        store(features, 4 * place + SIGNALS, multiply(load16(signals, slot), load16(scales, 0)))
-        store(features, 4 * place + PAIR, load16(pairs, slot if slot < in_history else 0))
-        store(features, 4 * place + PRODUCT, load16(of_products, min(np.int64(product), sold)))
-        store(features, 4 * place + CONSUMER, load16(consumer, 0))
-        features[place, pair + Pair.BASE.value] = _base(
+        store(features, 4 * at + SIGNALS, multiply(load16(signals, slot), load16(scales, 0)))
+        store(features, 4 * at + PAIR, load16(pairs, slot if slot < in_history else 0))
+        store(features, 4 * at + PRODUCT, load16(of_products, min(np.int64(product), sold)))
+        store(features, 4 * at + CONSUMER, load16(consumer, 0))
+        features[at, pair + Pair.BASE.value] = _base(
             factors, signals, pairs, consumer, mix, slot, product, in_history
         )
         whole = recent = np.float32(0)
         for entry in range(np.uint64(starts[product]), np.uint64(starts[product + 1])):
             whole += profiles[np.uint32(columns[entry]), 0] * values[entry]
             recent += profiles[np.uint32(columns[entry]), 1] * values[entry]
-        features[place, pair + Pair.TOKENS.value] = whole * scales[BLOCK + Channel.ATTRIBUTES.value]
-        features[place, pair + Pair.RECENT_TOKENS.value] = (
+        features[at, pair + Pair.TOKENS.value] = whole * scales[BLOCK + Channel.ATTRIBUTES.value]
+        features[at, pair + Pair.RECENT_TOKENS.value] = (
             recent * scales[BLOCK + RECENT + Channel.ATTRIBUTES.value]
         )
         if blocks and product < sold:
@@ -223,12 +245,12 @@ def describe(
                     multiply(load(embeddings, product * blocks + block), load(embedding, block)),
                 )
             filtered = total(sums) * np.sqrt(of_products[product, Product.BUYERS.value])
-            features[place, pair + Pair.LOW_RANK.value] = max(
+            features[at, pair + Pair.LOW_RANK.value] = max(
                 filtered * scales[BLOCK + Channel.LONG.value], 0
             )
         for signal in range(custom.shape[1] * (product < sold)):
-            features[place, pair + Pair.CUSTOM.value + signal] = custom[product, signal]
-    if not shop.periods_a_millisecond:
-        describe_neighbourhoods(shop, count, scratch, features)
-    for place in range(count):
-        store(features, place, rough_log2(add(load(features, place), load(FLOORS, 0))))
+            features[at, pair + Pair.CUSTOM.value + signal] = custom[product, signal]
+    if not tables.periods_a_millisecond:
+        describe_neighbourhoods(tables, count, scratch, features)
+    for at in range(count):
+        store(features, at, rough_log2(add(load(features, at), load(FLOORS, 0))))

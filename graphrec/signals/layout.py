@@ -15,7 +15,7 @@ from graphrec.signals.channels import Channel
 
 BLOCK = 16
 SIGNALS, PAIR, PRODUCT, CONSUMER = range(4)
-"""The blocks. A signal is a channel, spread from all the history or, 8 places on, its end."""
+"""The blocks. A signal is a channel, spread from all the history or, 8 columns on, its end."""
 FEATURES = 4 * BLOCK
 RECENT = len(Channel)
 
@@ -72,7 +72,7 @@ class Consumer(IntEnum):
 
 
 class Neighbourhood(IntEnum):
-    """Without times a product has no momentum, and these take its places among the features."""
+    """Without times a product has no momentum, and these take its columns among the features."""
 
     SECOND_TRIP = PRODUCT * BLOCK + Product.MOMENTUM
     STRENGTH = auto()

@@ -10,7 +10,13 @@ from graphrec.engine.compiled.jit import in_place
 from graphrec.engine.kernels import Dense
 from graphrec.signals.channels import Channel
 from graphrec.signals.layout import Neighbourhood
-from graphrec.signals.spreading import MOST_SEEDS, Scratch, Shop
+from graphrec.signals.spreading import (
+    HISTORY_END,
+    MOST_SEEDS,
+    SLOTS_END,
+    ProductTables,
+    Scratch,
+)
 
 _MID = int(Channel.MID)
 # These bring typical values well above the features' floor.
@@ -18,19 +24,21 @@ _SECOND_SCALE, _LINK_SCALE, _COUNT_SCALE = 10, 50, 0.003
 
 
 @in_place
-def describe_neighbourhoods(shop: Shop, count: int, scratch: Scratch, features: Dense) -> None:
-    """Write the `Neighbourhood` features of the first `count` of `scratch.contenders`."""
-    spans, targets, weights = shop.network
+def describe_neighbourhoods(
+    tables: ProductTables, count: int, scratch: Scratch, features: Dense
+) -> None:
+    """Write the `Neighbourhood` features of the first `count` of `scratch.candidates`."""
+    spans, targets, weights = tables.network
     products, senders, scale = scratch.products, scratch.senders, scratch.scales[_MID]
-    for slot in range(1, scratch.used[2]):
+    for slot in range(1, scratch.used[SLOTS_END]):
         product = products[slot]
         if product < len(spans):
             share = scratch.signals[slot, _MID] * scale
-            senders[product, 0] = share * shop.source_factors[product, _MID]
-            if slot <= MOST_SEEDS and slot < scratch.used[1]:
+            senders[product, 0] = share * tables.source_factors[product, _MID]
+            if slot <= MOST_SEEDS and slot < scratch.used[HISTORY_END]:
                 senders[product, 1] = scratch.seeds[slot, _MID] * scale
-    for place in range(count):
-        product = products[scratch.contenders[place]]
+    for at in range(count):
+        product = products[scratch.candidates[at]]
         second = strength = squares = links = np.float32(0)
         if product < len(spans):
             for edge in range(np.uint64(spans[product, 0]), np.uint64(spans[product, 1])):
@@ -40,9 +48,9 @@ def describe_neighbourhoods(shop: Shop, count: int, scratch: Scratch, features: 
                 strength += link
                 squares += link * link
                 links += np.float32(link > 0)
-        features[place, Neighbourhood.SECOND_TRIP.value] = _SECOND_SCALE * second
-        features[place, Neighbourhood.STRENGTH.value] = _LINK_SCALE * strength
-        features[place, Neighbourhood.NORM.value] = _LINK_SCALE * np.sqrt(squares)
-        features[place, Neighbourhood.LINKS.value] = _COUNT_SCALE * links
-    for slot in range(1, scratch.used[2]):
+        features[at, Neighbourhood.SECOND_TRIP.value] = _SECOND_SCALE * second
+        features[at, Neighbourhood.STRENGTH.value] = _LINK_SCALE * strength
+        features[at, Neighbourhood.NORM.value] = _LINK_SCALE * np.sqrt(squares)
+        features[at, Neighbourhood.LINKS.value] = _COUNT_SCALE * links
+    for slot in range(1, scratch.used[SLOTS_END]):
         senders[products[slot], 0] = senders[products[slot], 1] = 0

@@ -22,7 +22,7 @@ _BLOCK = 1024
 _MID, _SECOND, _ATTRIBUTES = int(Channel.MID), int(Channel.SECOND), int(Channel.ATTRIBUTES)
 
 
-class Network(NamedTuple):
+class ProductNetwork(NamedTuple):
     spans: NDArray[np.int64]
     """Each sold product's first edge, and the one after its last."""
     targets: NDArray[np.uint32]
@@ -32,7 +32,7 @@ class Network(NamedTuple):
 
 def build_network(
     walks: Sequence[Walk], relevance: Dense, degrees: NDArray[np.int64], keep: int, threads: int
-) -> Network:
+) -> ProductNetwork:
     """Keep each product's `keep` best neighbours.
 
     Each channel has one vote a product, which it shares among the targets by their weight times
@@ -42,7 +42,9 @@ def build_network(
     spans = spans_of(np.minimum(sum(walk.reach() for walk in walks), min(keep, size)))[:-1]
     # One spare edge, which the branch-free loops may write to.
     room = int(spans[-1, 1]) + 1
-    network = Network(spans, np.zeros(room, np.uint32), np.zeros((room, len(Channel)), np.float32))
+    network = ProductNetwork(
+        spans, np.zeros(room, np.uint32), np.zeros((room, len(Channel)), np.float32)
+    )
     steps = np.array(1 / degrees, np.float32)
     for step in (
         lambda block: _link(tuple(walks), relevance, block.start, block.stop, keep, network),
@@ -54,7 +56,12 @@ def build_network(
 
 @kernel
 def _link(
-    walks: Sequence[Walk], relevance: Dense, first: int, last: int, keep: int, network: Network
+    walks: Sequence[Walk],
+    relevance: Dense,
+    first: int,
+    last: int,
+    keep: int,
+    network: ProductNetwork,
 ) -> None:
     size = len(relevance)
     slots = np.zeros(size, np.uint32)
@@ -119,7 +126,9 @@ def _follow(
 
 
 @kernel
-def _add_second_trip(steps: Dense, first: int, last: int, most: int, network: Network) -> None:
+def _add_second_trip(
+    steps: Dense, first: int, last: int, most: int, network: ProductNetwork
+) -> None:
     spans, targets, weights = network
     longest = 1  # By a loop, since numba's array.max would import scipy.linalg at every start.
     for source in range(first, last):

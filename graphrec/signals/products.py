@@ -10,7 +10,7 @@ from graphrec.signals.sales import Sales, fade
 
 SALES_HALF_LIVES = 0.004, 0.015, 0.06, 0.25
 TREND = 2
-"""The place among those of the half-life that defines recent bestsellers."""
+"""The index among those of the half-life that defines recent bestsellers."""
 
 SHRINK, SOURCE, UNDATED_SOURCE, TARGET, MOMENTUM, PRIOR = 3, 0.6, 1.0, 0.2, 0.3, 0.05
 """As in `diffusion` at its defaults."""
@@ -38,12 +38,10 @@ def product_features(sales: Sales) -> Dense:
     np.maximum.at(first, graph.weights.indices, sales.ages_of(graph.event_time[starts]))
     np.minimum.at(last, graph.weights.indices, sales.ages)
     table[:, Product.FIRST_SOLD], table[:, Product.LAST_SOLD] = first, last
-    for place, half_life in enumerate(SALES_HALF_LIVES):
+    for at, half_life in enumerate(SALES_HALF_LIVES):
         recent = sales.recent(half_life)
-        table[:, Product.SALES + place] = recent / recent.sum() * 1e4
-        table[:, Product.MOMENTUM + place] = (recent * buyers.sum() / recent.sum() + 1) / (
-            buyers + 1
-        )
+        table[:, Product.SALES + at] = recent / recent.sum() * 1e4
+        table[:, Product.MOMENTUM + at] = (recent * buyers.sum() / recent.sum() + 1) / (buyers + 1)
 
     _, viewed, _, time = graph.interest
     views = np.bincount(viewed, fade(sales.ages_of(time), SALES_HALF_LIVES[TREND]), size)[:size]

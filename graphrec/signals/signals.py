@@ -11,14 +11,14 @@ from scipy.sparse import csr_array
 from graphrec.engine.kernels import Dense
 from graphrec.graph import MILLISECONDS_A_DAY, Graph
 from graphrec.signals import channels, products
-from graphrec.signals.candidates import Offer, Request
+from graphrec.signals.candidates import CandidateFilter, Request
 from graphrec.signals.layout import FEATURES, Product
 from graphrec.signals.low_rank import embeddings
-from graphrec.signals.network import Network, build_network
+from graphrec.signals.network import ProductNetwork, build_network
 from graphrec.signals.sales import Sales
 from graphrec.signals.scoring import candidate_features
 from graphrec.signals.seeding import Seeding
-from graphrec.signals.spreading import Matrix, Scratch, Shop
+from graphrec.signals.spreading import Matrix, ProductTables, Scratch
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -33,11 +33,13 @@ class Candidates(NamedTuple):
 
 
 class Signals(threading.local):
-    """Each thread sees the same `shop`, and a `scratch` of its own."""
+    """Each thread sees the same `tables`, and a `scratch` of its own."""
 
-    def __init__(self, arrays: Arrays, shop: Shop, bestsellers: NDArray[np.uint32]) -> None:
-        self.arrays, self.shop, self._bestsellers = arrays, shop, bestsellers
-        self.scratch = Scratch.of(shop)
+    def __init__(
+        self, arrays: Arrays, tables: ProductTables, bestsellers: NDArray[np.uint32]
+    ) -> None:
+        self.arrays, self.tables, self._bestsellers = arrays, tables, bestsellers
+        self.scratch = Scratch.of(tables)
 
     @classmethod
     def build(
@@ -70,8 +72,8 @@ class Signals(threading.local):
         oldest, period, top_rating = arrays["constants"].tolist()
         recent = Product.SALES + products.SALES_HALF_LIVES.index(channels.TOKEN_HALF_LIFE)
         postings = channels.postings(tokens, arrays["features"][:, recent])
-        shop = Shop(
-            network=Network(*(arrays[name] for name in Network._fields)),
+        tables = ProductTables(
+            network=ProductNetwork(*(arrays[name] for name in ProductNetwork._fields)),
             features=np.vstack([arrays["features"], products.NEVER_SOLD]),
             source_factors=arrays["source_factors"],
             base_factors=np.vstack([arrays["base_factors"], np.array([1, 0], np.float32)]),
@@ -83,22 +85,24 @@ class Signals(threading.local):
             periods_a_millisecond=1 / (period * MILLISECONDS_A_DAY or np.inf),
             top_rating=top_rating,
         )
-        return cls(arrays, shop, products.bestsellers(arrays["features"]))
+        return cls(arrays, tables, products.bestsellers(arrays["features"]))
 
-    def offer(self, allowed: NDArray[np.bool_], owned: int, reached_only: bool = False) -> Offer:
-        """`allowed` has a place for each of `Graph.all_products`."""
+    def candidate_filter(
+        self, allowed: NDArray[np.bool_], owned: int, reached_only: bool = False
+    ) -> CandidateFilter:
+        """`allowed` is a mask over `Graph.all_products`."""
         bestsellers = self._bestsellers[allowed[self._bestsellers]]
-        return Offer(allowed, bestsellers, owned, reached_only)
+        return CandidateFilter(allowed, bestsellers, owned, reached_only)
 
     def candidates(
-        self, seeding: Seeding, offer: Offer, request: Request, wanted: int
+        self, seeding: Seeding, eligible: CandidateFilter, request: Request, wanted: int
     ) -> Candidates:
         rows = len(request.timeline.spans)
         room = rows * wanted + int(np.diff(request.extra.spans).sum())
         chosen, features = np.empty(room, np.int32), np.empty((room, FEATURES), np.float32)
         counts = np.empty(rows, np.int64)
         candidate_features(
-            self.shop, seeding, offer, request, wanted, self.scratch, chosen, features, counts
+            self.tables, seeding, eligible, request, wanted, self.scratch, chosen, features, counts
         )
         used = counts.sum()
         return Candidates(counts, chosen[:used], features[:used])

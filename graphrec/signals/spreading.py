@@ -28,7 +28,7 @@ from graphrec.graph.events import Kind
 from graphrec.graph.timeline import ProductSets, Timeline
 from graphrec.signals.channels import Channel
 from graphrec.signals.layout import BLOCK, RECENT, Consumer, Pair, Product
-from graphrec.signals.network import Network
+from graphrec.signals.network import ProductNetwork
 from graphrec.signals.sales import FADE_FLOOR, liking
 from graphrec.signals.seeding import Part
 
@@ -37,6 +37,8 @@ MOST_SEEDS = 200
 LATELY, LAST_PRODUCTS = 0.125, 5
 SHORT, MID, LAST_VISIT = 0.04, 0.2, 0.05
 """Half-lives, in periods but for `LAST_PRODUCTS`."""
+CART_END, HISTORY_END, SLOTS_END = range(3)
+"""Indices into `Scratch.used`."""
 
 _liking = inlined(liking)
 
@@ -47,14 +49,14 @@ class Matrix(NamedTuple):
     values: Dense
 
 
-class Shop(NamedTuple):
+class ProductTables(NamedTuple):
     """All that the kernels know of the products.
 
     Tables have a row for each sold product. `features` and `base_factors` have one more, which
     stands for all the others.
     """
 
-    network: Network
+    network: ProductNetwork
     features: Dense
     source_factors: Dense
     base_factors: Dense
@@ -88,15 +90,15 @@ class Scratch(NamedTuple):
     """What makes each signal sum to 1, the same for its seeds, and its largest share."""
     used: NDArray[np.int64]
     """The number of slots in the cart, in the cart and history, and in all, counting slot 0."""
-    contenders: NDArray[np.uint32]
+    candidates: NDArray[np.uint32]
     scores: Dense
     histogram: NDArray[np.uint32]
     keys: NDArray[np.int64]
     """These four serve the choice of candidates."""
 
     @classmethod
-    def of(cls, shop: Shop) -> Self:
-        size = len(shop.is_fee) + 2
+    def of(cls, tables: ProductTables) -> Self:
+        size = len(tables.is_fee) + 2
         return cls(
             slots=np.zeros(size, np.uint32),
             products=np.zeros(size, np.uint32),
@@ -105,12 +107,12 @@ class Scratch(NamedTuple):
             pairs=np.zeros((size, BLOCK), np.float32),
             priorities=np.zeros(size, np.float32),
             senders=np.zeros((size, 2), np.float32),
-            profiles=np.zeros((len(shop.postings.starts), 2), np.float32),
-            embedding=np.zeros(shop.embeddings.shape[1], np.float32),
+            profiles=np.zeros((len(tables.postings.starts), 2), np.float32),
+            embedding=np.zeros(tables.embeddings.shape[1], np.float32),
             consumer=np.zeros(BLOCK, np.float32),
             scales=np.zeros(3 * BLOCK, np.float32),
             used=np.ones(3, np.int64),
-            contenders=np.zeros(size, np.uint32),
+            candidates=np.zeros(size, np.uint32),
             scores=np.zeros(size, np.float32),
             histogram=np.zeros(BINS, np.uint32),
             keys=np.zeros(size, np.int64),
@@ -133,7 +135,12 @@ def _fade(age: Any, half_life: Any) -> Any:
 
 @in_place
 def read_history(
-    shop: Shop, parts: Dense, timeline: Timeline, carts: ProductSets, row: int, scratch: Scratch
+    tables: ProductTables,
+    parts: Dense,
+    timeline: Timeline,
+    carts: ProductSets,
+    row: int,
+    scratch: Scratch,
 ) -> None:
     """Fill in the seeds, the pair features of the history's own products, and the consumer's."""
     slots, products, seeds, pairs = scratch.slots, scratch.products, scratch.seeds, scratch.pairs
@@ -145,17 +152,17 @@ def read_history(
             slot,
             add(load16(seeds, slot), times(load16(parts, Part.CART.value), carts.weight[entry])),
         )
-    scratch.used[0], consumer[Consumer.CART.value] = used, used - 1
+    scratch.used[CART_END], consumer[Consumer.CART.value] = used, used - 1
 
     first, last = timeline.spans[row, 0], timeline.spans[row, 1]
     moment, day, idle, age = 0, 0, np.float32(0), np.float32(0)
     short = mid = last_visit = np.float32(0)
     bought = viewed = load16(seeds, 0)
     for event in range(last - 1, first - 1, -1):
-        time = max(timeline.time[event], shop.oldest)
+        time = max(timeline.time[event], tables.oldest)
         if time != moment or event == last - 1:
             moment = time
-            age = np.float32(max(timeline.now - time, 0) * shop.periods_a_millisecond)
+            age = np.float32(max(timeline.now - time, 0) * tables.periods_a_millisecond)
             idle = age if event == last - 1 else idle
             consumer[Consumer.VISITS.value] += time // MILLISECONDS_A_DAY != day
             day = time // MILLISECONDS_A_DAY
@@ -164,8 +171,8 @@ def read_history(
             last_visit = _fade(age - idle, LAST_VISIT)
             lately = _fade(age - idle, LATELY)
             at_end = (
-                _fade(used - scratch.used[0], LAST_PRODUCTS)
-                if shop.periods_a_millisecond
+                _fade(used - scratch.used[CART_END], LAST_PRODUCTS)
+                if tables.periods_a_millisecond
                 else np.float32(1)
             )
             bought = add(
@@ -190,7 +197,7 @@ def read_history(
             consumer[Consumer.INTEREST.value] += mid
             continue
         liked = np.float32(
-            _liking(timeline.weight[event], shop.top_rating) if shop.top_rating else 1
+            _liking(timeline.weight[event], tables.top_rating) if tables.top_rating else 1
         )
         if pairs[slot, Pair.TIMES.value] == 0:
             store(seeds, slot, add(load16(seeds, slot), times(bought, liked)))
@@ -206,23 +213,23 @@ def read_history(
         consumer[Consumer.PURCHASES.value] += 1
         consumer[Consumer.ACTIVITY.value] += mid
     consumer[Consumer.IDLE.value], consumer[Consumer.TENURE.value] = idle, age
-    scratch.used[1] = used
+    scratch.used[HISTORY_END] = used
 
 
 @in_place
-def spread(shop: Shop, scratch: Scratch) -> None:
+def spread(tables: ProductTables, scratch: Scratch) -> None:
     """Send the seeds along the network, and sum the history's tokens and embeddings."""
     slots = scratch.slots
     products = scratch.products
     seeds = scratch.seeds
     signals = scratch.signals
-    spans, targets, weights = shop.network
-    tokens, postings, profiles = shop.tokens, shop.postings, scratch.profiles
-    used, senders = scratch.used[1], min(scratch.used[1], MOST_SEEDS + 1)
+    spans, targets, weights = tables.network
+    tokens, postings, profiles = tables.tokens, tables.postings, scratch.profiles
+    used, senders = scratch.used[HISTORY_END], min(scratch.used[HISTORY_END], MOST_SEEDS + 1)
     all_seeds, sold, mainstream, peer_size = load16(seeds, 0), 0, 0.0, 0.0
     for slot in range(1, senders):
         source = products[slot]
-        if shop.is_fee[source]:
+        if tables.is_fee[source]:
             store(seeds, slot, load16(seeds, 0))
             continue
         all_seeds = add(all_seeds, load16(seeds, slot))
@@ -243,16 +250,16 @@ def spread(shop: Shop, scratch: Scratch) -> None:
         if source >= len(spans):
             continue
         sold += 1
-        mainstream += np.log(shop.features[source, Product.SHARE.value])
-        peer_size += np.log(shop.features[source, Product.BUYER_SIZE.value])
+        mainstream += np.log(tables.features[source, Product.SHARE.value])
+        peer_size += np.log(tables.features[source, Product.BUYER_SIZE.value])
         blocks = len(scratch.embedding) // LANES
         weight = seeds[slot, Channel.LONG.value] / np.sqrt(
-            shop.features[source, Product.BUYERS.value]
+            tables.features[source, Product.BUYERS.value]
         )
         for block in range(blocks):
-            factors = times(load(shop.embeddings, source * blocks + block), weight)
+            factors = times(load(tables.embeddings, source * blocks + block), weight)
             store(scratch.embedding, block, add(load(scratch.embedding, block), factors))
-        sent = multiply(load16(seeds, slot), load16(shop.source_factors, source))
+        sent = multiply(load16(seeds, slot), load16(tables.source_factors, source))
         store(seeds, slot, sent)
         for edge in range(np.uint64(spans[source, 0]), np.uint64(spans[source, 1])):
             target, used = claim(slots, products, used, targets[edge])
@@ -261,7 +268,7 @@ def spread(shop: Shop, scratch: Scratch) -> None:
                 target,
                 add(load16(signals, target), multiply(twice(load8(weights, edge)), sent)),
             )
-    scratch.used[2] = used
+    scratch.used[SLOTS_END] = used
 
     sums = load16(signals, 0)
     for slot in range(1, used):
@@ -277,9 +284,9 @@ def spread(shop: Shop, scratch: Scratch) -> None:
 
 
 @in_place
-def clear(shop: Shop, scratch: Scratch) -> None:
-    tokens, nothing = shop.tokens, load16(scratch.seeds, 0)
-    for slot in range(1, scratch.used[1]):
+def clear(tables: ProductTables, scratch: Scratch) -> None:
+    tokens, nothing = tables.tokens, load16(scratch.seeds, 0)
+    for slot in range(1, scratch.used[HISTORY_END]):
         store(scratch.seeds, slot, nothing)
         store(scratch.pairs, slot, nothing)
         source = scratch.products[slot]
@@ -287,7 +294,7 @@ def clear(shop: Shop, scratch: Scratch) -> None:
             scratch.profiles[tokens.columns[entry], 0] = scratch.profiles[
                 tokens.columns[entry], 1
             ] = 0
-    for slot in range(1, scratch.used[2]):
+    for slot in range(1, scratch.used[SLOTS_END]):
         scratch.slots[scratch.products[slot]] = scratch.priorities[slot] = 0
         store(scratch.signals, slot, nothing)
     for block in range(len(scratch.embedding) // LANES):

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from graphrec.stores.neo4j.credentials import default_uri, neo4j_options
+from graphrec.options.neo4j import Neo4jOptions
+from graphrec.stores.neo4j.credentials import default_uri
 
 if TYPE_CHECKING:
     from graphrec.stores.contract import Store
@@ -32,4 +33,4 @@ def open_store(uri: str | None = None, **options: Any) -> "Store":
         return MemoryStore()
     from graphrec.stores.neo4j.store import Neo4jStore
 
-    return Neo4jStore(uri, neo4j_options(options))
+    return Neo4jStore(uri, Neo4jOptions.from_keywords(options))

@@ -30,7 +30,7 @@ def blueprint_of(
         return None
     rankers = learned.rankers if learned else {}
     return {
-        "seed": abs(model.recipe.get("seed", 0)),
+        "seed": model.recipe.get("seed", 0),
         "rankers": {
             task: base64.b64encode(np.asarray(table, "<f4").tobytes()).decode()
             for task, table in rankers.items()
@@ -64,4 +64,5 @@ def rebuild_model(publication: Publication, graph: Graph, threads: int | None = 
     }
     trainer = Trainer(graph, algorithm, (), blueprint["seed"], thread_count(threads))
     learned = replace(trainer.rebuild(rankers, {}), report=blueprint["report"])
-    return Model(graph, algorithm, learned=learned, threads=threads)
+    recipe = {"algorithm": algorithm.name, "seed": blueprint["seed"], **publication.parameters}
+    return Model(graph, algorithm, recipe=recipe, learned=learned, threads=threads)

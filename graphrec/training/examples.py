@@ -45,8 +45,8 @@ class Labelled(NamedTuple):
         histories = targets.histories.take(rows)
         truth = targets.truth[rows]
         signals = recommender.signals
-        allowed = ~signals.shop.is_fee
-        offer = signals.offer(allowed, ANY if repeats else NEW)
+        allowed = ~signals.tables.is_fee
+        eligible = signals.candidate_filter(allowed, ANY if repeats else NEW)
         seeding = SEEDINGS[histories.have_carts]
         # A user's own signals come as dense rows, so they are made a few at a time.
         step = recommender.block if recommender.scorers else max(len(rows), 1)
@@ -54,7 +54,7 @@ class Labelled(NamedTuple):
         found = [
             signals.candidates(
                 seeding,
-                offer,
+                eligible,
                 recommender.request(block, block.seen, allowed),
                 recommender.candidates,
             )
@@ -84,9 +84,9 @@ class Labelled(NamedTuple):
     def ndcg(self, ranker: Dense, n: int = 10) -> NDArray[np.float64]:
         """Of each list, as the ranker orders its candidates."""
         order = np.lexsort((-scores_of(ranker, self.features), self.lists))
-        places = np.arange(len(order)) - np.searchsorted(self.lists, self.lists)
+        ranks = np.arange(len(order)) - np.searchsorted(self.lists, self.lists)
         hits = np.zeros((len(self.wanted), n), bool)
-        hits[self.lists[places < n], places[places < n]] = self.labels[order][places < n] > 0
+        hits[self.lists[ranks < n], ranks[ranks < n]] = self.labels[order][ranks < n] > 0
         return ndcg(hits, self.wanted)
 
 

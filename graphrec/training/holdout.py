@@ -50,9 +50,9 @@ class Holdout:
 
 
 def locate_purchases(train: Graph, other: Graph) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The consumer and product of each of `other`'s purchases, as places in `train`, or -1.
+    """The consumer and product of each of `other`'s purchases, as indices in `train`, or -1.
 
-    Products are places in `all_products`. A consumer with no history counts as unknown.
+    Products are indices in `all_products`. A consumer with no history counts as unknown.
     """
     consumers = train.consumers.get_indexer(other.consumers)
     consumers[~has_history(train)[consumers]] = -1
@@ -68,7 +68,7 @@ def has_history(graph: Graph) -> NDArray[np.bool_]:
 
 
 def find_hits(truth: csr_array, lists: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Which places of each list hold an entry of its row of `truth`. -1 is an empty place."""
+    """Which entries of each list are in its row of `truth`. -1 is no entry."""
     inside = (lists >= 0) & (lists < truth.shape[1])
     rows = np.repeat(np.arange(len(lists)), lists.shape[1])
     return np.asarray(truth[rows, (lists * inside).ravel()].reshape(lists.shape) & inside)

@@ -17,7 +17,7 @@ from graphrec.graph import Graph
 from graphrec.model.custom import fitted_copy
 from graphrec.model.fitted import Learned
 from graphrec.model.histories import Histories
-from graphrec.model.learned import LearnedRecommender, Task
+from graphrec.model.learned import LearnedRecommender, RankerName
 from graphrec.options.rules import Rules
 from graphrec.signals.layout import BASE, BLOCK, PRODUCT, Product
 from graphrec.signals.products import TREND
@@ -48,7 +48,7 @@ _BESTSELLERS = PRODUCT * BLOCK + Product.SALES + TREND
 
 class _WindowExamples(NamedTuple):
     cut: Cut
-    examples: dict[Task, Examples]
+    examples: dict[RankerName, Examples]
     validation: Labelled | None
 
 
@@ -66,16 +66,18 @@ class Trainer:
         windows = self._windows(by_time=bool(self._sales.period))
         if self._sales.period and _lists(windows, "new") + _lists(windows, "any") < FEWEST_LISTS:
             windows = self._windows(by_time=False)
-        tasks: list[Task] = [t for t in get_args(Task) if _lists(windows, t) >= FEWEST_LISTS]
+        tasks: list[RankerName] = [
+            t for t in get_args(RankerName) if _lists(windows, t) >= FEWEST_LISTS
+        ]
         jobs = [(task, windows) for task in tasks]
         older = [window for window in windows if window.cut.is_older]
         validation = windows[0].validation if "new" in tasks and _lists(older, "new") else None
         if validation and len(validation.wanted):
             jobs.append(("new", older))
 
-        def train(place: slice) -> Dense:
-            [(task, chosen)] = jobs[place]
-            return fit_ranker(_pooled(chosen, task), self._random(0, place.start))
+        def train(job: slice) -> Dense:
+            [(task, chosen)] = jobs[job]
+            return fit_ranker(_pooled(chosen, task), self._random(0, job.start))
 
         tables = list(in_blocks(train, len(jobs), 1, self.threads, "Training"))
         rankers: dict[str, Dense] = dict(zip(tasks, tables, strict=False))
@@ -105,8 +107,8 @@ class Trainer:
         together = 1 if self.graph.weights.nnz > LARGE else self.threads
         most = LISTS // max(len(chosen), 1)
 
-        def replay(place: slice) -> _WindowExamples:
-            [cut], random = chosen[place], self._random(3, place.start)
+        def replay(job: slice) -> _WindowExamples:
+            [cut], random = chosen[job], self._random(3, job.start)
             window = Window(self._sales, cut.split)
             if window.is_empty:
                 return _WindowExamples(cut, {}, None)
@@ -114,13 +116,13 @@ class Trainer:
             label = partial(Labelled.of, recommender, most=most, random=random)
             new = label(window.later_products(repeats=False), repeats=False)
             carts = label(window.later_carts(random), repeats=True)
-            examples: dict[Task, Examples] = {"new": new.examples(random)}
+            examples: dict[RankerName, Examples] = {"new": new.examples(random)}
             examples["cart"] = carts.examples(random)
             # A random holdout takes whole edges, and so has no repeats to learn from.
             if by_time:
                 anything = label(window.later_products(repeats=True), repeats=True)
                 examples["any"] = anything.examples(random)
-            return _WindowExamples(cut, examples, None if place.start else new)
+            return _WindowExamples(cut, examples, None if job.start else new)
 
         return list(in_blocks(replay, len(chosen), 1, together, "Replaying the past"))
 
@@ -155,11 +157,11 @@ def neighbours_for(algorithm: Auto, sales: Sales) -> int:
     return algorithm.neighbours or min(most, affordable)
 
 
-def _lists(windows: Sequence[_WindowExamples], task: Task) -> int:
+def _lists(windows: Sequence[_WindowExamples], task: RankerName) -> int:
     return sum(len(window.examples[task].weights) for window in windows if task in window.examples)
 
 
-def _pooled(windows: Sequence[_WindowExamples], task: Task) -> Examples:
+def _pooled(windows: Sequence[_WindowExamples], task: RankerName) -> Examples:
     """Recent windows count for more, as far as they hold enough lists to learn from."""
     parts = [(window.examples[task], window.cut.recency) for window in windows if window.examples]
     floor = AMPLE_LISTS / sum(len(part.weights) * recency for part, recency in parts)
@@ -191,7 +193,7 @@ def _reliance(recommender: LearnedRecommender, random: np.random.Generator) -> d
     histories = Histories.of_consumers(
         graph, random.permutation(len(graph.consumers))[:SUMMARISED_LISTS]
     )
-    select = recommender.selector(~recommender.signals.shop.is_fee, Rules())
+    select = recommender.selector(~recommender.signals.tables.is_fee, Rules())
     lists = select(histories, histories.seen, 2, recommender.workers(1).kernels)
     for row, entries in enumerate(lists.entries()):
         for product, score, _ in entries:

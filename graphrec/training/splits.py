@@ -51,7 +51,7 @@ def by_half(graph: Graph, share: float, random: np.random.Generator) -> Split:
     _require_times(graph, "half")
     first_times = graph.event_time[graph.edge_starts]
     degrees = _for_edges(graph, graph.consumer_degrees)
-    early = _places(graph, first_times, random) < (degrees + 1) // 2
+    early = _ranks(graph, first_times, random) < (degrees + 1) // 2
     cuts = np.full(len(graph.consumers), NO_TIME)
     np.maximum.at(cuts, graph.event_consumer[graph.edge_starts][early], first_times[early])
     train, test, _ = _of_edges(graph, ~early)
@@ -73,7 +73,7 @@ def top_rated(graph: Graph, share: float, random: np.random.Generator) -> Split:
             f"Use {option('split', 'random')}."
         )
     spare = _for_edges(graph, graph.consumer_degrees) > BEST_RATED
-    return _of_edges(graph, spare & (_places(graph, -weights, random) < BEST_RATED))
+    return _of_edges(graph, spare & (_ranks(graph, -weights, random) < BEST_RATED))
 
 
 SPLITS: dict[str, Callable[[Graph, float, np.random.Generator], Split]] = {
@@ -97,8 +97,8 @@ def _for_edges(graph: Graph, by_consumer: NDArray[Any]) -> NDArray[Any]:
     return np.repeat(by_consumer, graph.consumer_degrees)
 
 
-def _places(graph: Graph, keys: NDArray[Any], random: np.random.Generator) -> NDArray[np.intp]:
-    """Each edge's place among its consumer's, by ascending key. Ties fall at random."""
+def _ranks(graph: Graph, keys: NDArray[Any], random: np.random.Generator) -> NDArray[np.intp]:
+    """Each edge's rank among its consumer's, by ascending key. Ties fall at random."""
     order = np.lexsort((random.random(len(keys)), keys, graph.event_consumer[graph.edge_starts]))
     return np.asarray(np.argsort(order) - _for_edges(graph, graph.weights.indptr[:-1]))
 

@@ -54,8 +54,8 @@ class ValidationSet:
         """The mean NDCG over all judged consumers, and over `DEPTHS`."""
         threads = max(self.workers.threads // len(self.holdouts), 1)
 
-        def judge(place: slice) -> Floats:
-            [holdout] = self.holdouts[place]
+        def judge(job: slice) -> Floats:
+            [holdout] = self.holdouts[job]
             model = Model(holdout.train, algorithm, threads=threads, kernels=self.workers.kernels)
             hits = holdout.hits(model.lister(Rules()).rank(holdout.histories, max(DEPTHS)).targets)
             return np.asarray(np.mean([ndcg(hits[:, :n], holdout.sizes) for n in DEPTHS], axis=0))

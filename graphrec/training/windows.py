@@ -52,7 +52,7 @@ def cuts(graph: Graph, by_time: bool, random: np.random.Generator) -> list[Cut]:
             for start, end in QUANTILES[:count]
         ]
     count = 2 if graph.weights.nnz > EDGES / 20 else len(QUANTILES)
-    return [Cut(at_random(graph, RANDOM_SHARE, random), place > 0) for place in range(count)]
+    return [Cut(at_random(graph, RANDOM_SHARE, random), index > 0) for index in range(count)]
 
 
 @dataclass(eq=False)
@@ -95,8 +95,8 @@ class Window:
         baskets = baskets[np.tile(several, 2)]
         rows, sizes = row_numbers(baskets), np.diff(baskets.indptr)
         # Shoppers add related products one after another, and those tend to have adjacent ids.
-        places = (np.arange(len(rows)) + random.integers(sizes)[rows]) % sizes[rows]
-        in_cart = places < np.minimum(random.geometric(CART_STOP, len(sizes)), sizes - 1)[rows]
+        turns = (np.arange(len(rows)) + random.integers(sizes)[rows]) % sizes[rows]
+        in_cart = turns < np.minimum(random.geometric(CART_STOP, len(sizes)), sizes - 1)[rows]
         carts, truth = (
             reweighted(baskets, part).copy() for part in (in_cart * 1.0, baskets.data * ~in_cart)
         )

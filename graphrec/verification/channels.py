@@ -54,8 +54,8 @@ class Setting:
         exponents = channels.BUYER_EXPONENTS if facts.period else channels.UNDATED_EXPONENTS
         lives = channels.BUYER_HALF_LIVES
         walks = [
-            ChannelWalk(Channel(place).name, False, (1,), exponents[place], life, lives[0])
-            for place, life in enumerate(lives)
+            ChannelWalk(Channel(index).name, False, (1,), exponents[index], life, lives[0])
+            for index, life in enumerate(lives)
         ]
         life, exponent = channels.BASKET_HALF_LIFE, channels.BASKET_EXPONENT
         basket = ChannelWalk(Channel.BASKET.name, True, (1,), exponent, life, life)
@@ -108,11 +108,11 @@ class ChannelWalker:
         setting, links = self._setting, defaultdict[str, float](float)
         for consumer, share in self._consumers(source, channel).items():
             groups = self._groups(consumer, channel.by_basket)
-            for place, group in enumerate(groups):
+            for index, group in enumerate(groups):
                 if channel.viewer_exponent is None and source not in group:
                     continue
                 sent = (share or group[source].strength) * len(group) ** -channel.exponent
-                for step, reached in zip(channel.steps, groups[place:], strict=False):
+                for step, reached in zip(channel.steps, groups[index:], strict=False):
                     for product, (strength, age) in self._strongest(reached, channel):
                         links[product] += (
                             sent * step * strength * setting.fade(age, channel.half_life)

@@ -41,7 +41,7 @@ def compare(
     graph: Graph, subjects: Sequence[Algorithm | Model], walks: Walks, *, sample: int, seed: int
 ) -> Verification:
     """Check each algorithm, or fitted model, on a sample of consumers."""
-    random = np.random.default_rng(abs(seed))
+    random = np.random.default_rng(seed)
     chosen = random.permutation(np.flatnonzero(graph.consumer_degrees))[:sample].tolist()
     checks, notes = [], []
     with progress("Verifying", len(subjects)) as advance:

@@ -42,7 +42,7 @@ def check_lists(store: Store, last: Publication, model: Model, sample: int, seed
     rules = Rules.from_keywords(last.rules)
     rules = replace(rules, exclude=(*rules.exclude, *last.blueprint["absent"]))
     consumers = model.graph.consumers.difference(store.forgotten_among(model.graph.consumers))
-    chosen = np.random.default_rng(abs(seed)).permutation(consumers)[:sample].tolist()
+    chosen = np.random.default_rng(seed).permutation(consumers)[:sample].tolist()
     published, expected = store.published(chosen), model.recommend(chosen, last.n, **rules.given())
     return Check.of(model.algorithm, len(chosen), _difference(published, expected))
 

@@ -48,7 +48,7 @@ class _Checker:
         assert isinstance(model.algorithm, Auto)
         self.model, self.graph, self.walk = model, model.graph, walk
         self.setting, self.tokens = Setting.of(self.graph), token_matrix(self.graph)
-        self.shop = Signals.of(self.graph, self.tokens, model.learned.network).shop
+        self.tables = Signals.of(self.graph, self.tokens, model.learned.network).tables
         sales = Sales(self.graph)
         self.keep = neighbours_for(model.algorithm, sales)
         self.recent = sales.recent(channels.TOKEN_HALF_LIFE)
@@ -61,34 +61,34 @@ class _Checker:
         links[Channel.ATTRIBUTES.name] = attribute_links(graph, self.tokens, source, self.recent)
         walked = np.zeros((len(graph.products), len(Channel)))
         for name, found in links.items():
-            places = graph.products.get_indexer(list(found))  # type: ignore[arg-type]
-            if (places < 0).any():
+            indices = graph.products.get_indexer(list(found))  # type: ignore[arg-type]
+            if (indices < 0).any():
                 return 1
-            walked[places, Channel[name]] = list(found.values())
+            walked[indices, Channel[name]] = list(found.values())
         pruning = self._pruning(walked, targets)
         walked[:, Channel.SECOND] = self._second_trip(source)
         return max(pruning, largest_difference(weights, walked[targets]))
 
     def signals(self, consumer: int) -> float:
         """How far the kernels' signals are from a plain walk of the history through the network."""
-        shop, histories = self.shop, Histories.of_consumers(self.graph, np.array([consumer]))
-        scratch = spreading.Scratch.of(shop)
+        tables, histories = self.tables, Histories.of_consumers(self.graph, np.array([consumer]))
+        scratch = spreading.Scratch.of(tables)
         parts = SEEDINGS[False].parts
-        spreading.read_history(shop, parts, histories.timeline, histories.carts, 0, scratch)
-        spreading.spread(shop, scratch)
+        spreading.read_history(tables, parts, histories.timeline, histories.carts, 0, scratch)
+        spreading.spread(tables, scratch)
         computed = scratch.signals[scratch.slots[: len(self.graph.products)]]
 
         walked = np.zeros((len(self.graph.products), BLOCK))
         for product, seed in self._seeds(consumer, parts).items():
             if product < len(self.graph.products):
                 targets, weights = self._row(product)
-                walked[targets] += seed * shop.source_factors[product] * np.tile(weights, 2)
+                walked[targets] += seed * tables.source_factors[product] * np.tile(weights, 2)
             else:
                 self._through_tokens(product, seed, walked)
         return largest_difference(computed, walked)
 
     def _row(self, source: int) -> tuple[NDArray[Any], NDArray[np.float32]]:
-        spans, targets, weights = self.shop.network
+        spans, targets, weights = self.tables.network
         edges = slice(*spans[source])
         return targets[edges].astype(np.intp), weights[edges]
 
@@ -109,9 +109,9 @@ class _Checker:
             np.float32
         )
         arriving = np.zeros(len(self.graph.products))
-        for place in np.lexsort((middles, -sent))[: network.SECOND_STEPS]:
-            targets, onward = self._row(middles[place])
-            arriving[targets] += float(sent[place]) * onward[:, Channel.MID]
+        for at in np.lexsort((middles, -sent))[: network.SECOND_STEPS]:
+            targets, onward = self._row(middles[at])
+            arriving[targets] += float(sent[at]) * onward[:, Channel.MID]
         return arriving
 
     def _seeds(self, consumer: int, parts: NDArray[np.float32]) -> dict[int, Table]:
@@ -134,11 +134,11 @@ class _Checker:
             seeds[product] += seed * ((product, kind == Kind.PURCHASE) not in counted)
             counted.add((product, kind == Kind.PURCHASE))
         latest = list(seeds.items())[: spreading.MOST_SEEDS]
-        return {product: seed for product, seed in latest if not self.shop.is_fee[product]}
+        return {product: seed for product, seed in latest if not self.tables.is_fee[product]}
 
     def _through_tokens(self, product: int, seed: Table, walked: Table) -> None:
         """A product that has never sold has no edges, and spreads through its tokens."""
-        tokens, (starts, holders, values) = self.tokens[[product]], self.shop.postings
+        tokens, (starts, holders, values) = self.tokens[[product]], self.tables.postings
         for token, value in zip(tokens.indices, tokens.data, strict=True):
             entries = slice(starts[token], starts[token + 1])
             for signal in (Channel.ATTRIBUTES, RECENT + Channel.ATTRIBUTES):

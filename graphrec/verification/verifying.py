@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from graphrec.algorithms import ALGORITHMS, AUTO, make_algorithm, share_out
+from graphrec.algorithms import ALGORITHMS, AUTO, make_algorithm, split_parameters
 from graphrec.algorithms.base import Algorithm
 from graphrec.errors import UsageError
 from graphrec.graph import Graph
 from graphrec.model import Model
 from graphrec.options import option
-from graphrec.options.values import require_count
+from graphrec.options.values import checked_seed, require_count
 from graphrec.stores.blueprints import rebuild_model
 from graphrec.stores.contract import Store
 from graphrec.stores.neo4j.store import Neo4jStore
@@ -64,6 +64,7 @@ def verify(
     True
     """
     require_count("sample", sample)
+    seed = checked_seed(seed)
     chosen = _algorithms([algorithms] if isinstance(algorithms, str) else algorithms, parameters)
     if isinstance(subject, Store):
         return _verify_store(subject, chosen, sample, seed, min_weight)
@@ -86,7 +87,7 @@ def _algorithms(
     names = [each for each in asked if isinstance(each, str)]
     if parameters and not names:
         raise UsageError(f"a parameter needs {option('algorithms')}, to say whose it is.")
-    shares = share_out(names, parameters or {})
+    shares = split_parameters(names, parameters or {})
     return [make_algorithm(a, shares[a]) if isinstance(a, str) else a for a in dict.fromkeys(asked)]
 
 

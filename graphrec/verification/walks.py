@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphrec.algorithms.base import Algorithm
-from graphrec.algorithms.weighting import FADE_FLOOR
+from graphrec.algorithms.weighting import DECAY_FLOOR
 from graphrec.engine.hop import FAN_OUT
 from graphrec.graph import MILLISECONDS_A_DAY, NO_TIME
 from graphrec.graph.network import PRODUCT, Network
@@ -183,7 +183,7 @@ class ReferenceWalks:
             newest_time(times[self.products[self.senders]]) if self._as_of is None else self._as_of
         )
         ages = np.maximum(now - times, 0) / MILLISECONDS_A_DAY
-        return np.asarray(np.maximum(0.5 ** (ages / (half_life or math.inf)), FADE_FLOOR))
+        return np.asarray(np.maximum(0.5 ** (ages / (half_life or math.inf)), DECAY_FLOOR))
 
     def _faded_degrees(self, half_life: float | None) -> Values:
         return self._step(1.0 * ~self.products, strengths=self._fades(half_life))

@@ -13,7 +13,7 @@ from graphrec.graph import Graph
 N = 20
 NEIGHBOURS = 500
 
-Contender = Callable[[Graph, int], Any]
+System = Callable[[Graph, int], Any]
 """From a graph and a thread count to lists, in any form that `as_array` takes."""
 
 

@@ -24,7 +24,7 @@ from graphrec.engine.kernels import LANES
 from graphrec.model import Model
 from graphrec.training.holdout import Holdout, ndcg
 from scripts.benchmarks import contenders, public_data
-from scripts.benchmarks.contenders import NEIGHBOURS, Contender, N, ours
+from scripts.benchmarks.contenders import NEIGHBOURS, N, System, ours
 from scripts.benchmarks.measuring import peak_gigabytes
 
 BASELINE = "similaripy RP3beta, 500 neighbours"
@@ -48,7 +48,7 @@ def timed(job: Callable[..., Any], *arguments: object, **keywords: Any) -> tuple
     return time.perf_counter() - began, result
 
 
-def one_round(contender: Contender, folder: Path, name: str, threads: int) -> Round:
+def one_round(contender: System, folder: Path, name: str, threads: int) -> Round:
     warnings.simplefilter("ignore")
     train, test = public_data.read(folder, name), public_data.read_test(folder, name)
     assert test is not None
@@ -69,7 +69,7 @@ def tuned_parameters(folder: Path, name: str) -> dict[str, Any]:
 
 def race(folder: Path, name: str, threads: int, rounds: int) -> None:
     tuned = apart(tuned_parameters, folder, name)
-    field: dict[str, Contender] = {
+    field: dict[str, System] = {
         BASELINE: contenders.similaripy_rp3beta,
         "implicit cosine kNN, 100 neighbours": contenders.implicit_knn,
         "implicit ALS, 128 factors": contenders.implicit_als,

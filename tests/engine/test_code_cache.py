@@ -49,6 +49,14 @@ def test_kept_code_follows_a_change_to_another_file(tmp_path):
         assert run(tmp_path, setup) == product
 
 
+def test_kept_code_for_a_class_that_is_gone_is_passed_over(tmp_path):
+    setup = "from pairs import make\n@kernel\ndef first(pair): return pair.a\nfirst(make(1, 2))"
+    for name in "Old", "Newer":
+        source = f"import collections\nmake = {name} = collections.namedtuple('{name}', 'a b')"
+        (tmp_path / "pairs.py").write_text(source)
+        assert run(tmp_path, setup) == "42"
+
+
 def test_a_kernel_runs_with_no_writable_folder(tmp_path):
     (tmp_path / "__pycache__").touch()
     assert run(tmp_path) == "42"

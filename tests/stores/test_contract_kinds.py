@@ -132,6 +132,16 @@ def test_a_log_of_four_kinds_is_the_same_everywhere(store, data, tmp_path):
     assert_identical(graphrec.load_model(tmp_path / "shop.graphrec").graph, graph)
 
 
+def test_a_grocers_orders_and_catalogue_are_the_same_in_networkx_and_a_model(data, tmp_path):
+    file, products = (data / "complete-journey" / f"{n}.parquet" for n in ("events", "products"))
+    store = graphrec.open_store()
+    store.load(file, products=products)
+    graphrec.fit(store.graph(), "popular").save(tmp_path / "shop.graphrec")
+    graph = graphrec.load_model(tmp_path / "shop.graphrec").graph
+    assert_identical(graph, graphrec.read(file, products=products))
+    assert graph.weights.nnz == 863_378
+
+
 def test_a_log_of_views_may_have_columns_of_its_own(store):
     views = table("time,user_id,item_id,event\n1704067200,vic,tea,view")
     more = table(ORDERS).replace("ann", "zed")[:2]

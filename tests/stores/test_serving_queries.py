@@ -247,6 +247,8 @@ def test_a_number_finds_the_id_that_is_its_text(database, neo4j_store, number):
         seeks = re.findall(r"UNIQUE \w+:\w+\(id\) WHERE id IN [^']*?\$(\w+)", str(plan))
         assert set(seeks) >= set(re.findall(r"\$(consumer|product|basket)", queries.source(query)))
     assert not neo4j_store.query("similar", product="012345672", n=5)
+    for unknown in "9" * 30, "1e999", "NaN", 1e30, 0.5:
+        assert not neo4j_store.query("similar", product=unknown, n=5)
 
 
 def test_no_serving_query_draws_a_warning(database):

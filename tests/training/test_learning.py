@@ -47,9 +47,11 @@ def window_features(graph, place):
     recommender = trainer._recommender(past, {}, 1)
     histories = Histories.of_consumers(past, np.arange(past.shape[0]))
     signals = recommender.signals
-    allowed = ~signals.shop.is_fee
+    allowed = ~signals.tables.is_fee
     request = recommender.request(histories, histories.seen, allowed)
-    found = signals.candidates(seeding(cart=False), signals.offer(allowed, ANY), request, 30)
+    found = signals.candidates(
+        seeding(cart=False), signals.candidate_filter(allowed, ANY), request, 30
+    )
     return cut.split, past.all_products[found.products].tolist(), found.features
 
 

@@ -39,7 +39,7 @@ def push_top(
     rows: csr_array, by_source: csr_array, plus: csr_array | None, selection: Selection
 ) -> Keys:
     heaps = np.zeros((rows.shape[0], selection.n), np.int64)
-    candidates = selection.offer
+    candidates = selection.candidates
     _push_top(
         *_operands(rows, by_source, plus),
         rows_of(selection.excluded),
@@ -192,8 +192,8 @@ def _push_top(
                 wanted -= 1
                 if wanted == 0:
                     break
-        for place in range(touched):
-            reached = targets[place]
+        for listed in range(touched):
+            reached = targets[listed]
             walk, scratch[reached] = scratch[reached], 0
             score = walk + bias[reached]
             if score > floor and (walk > 0 or (walk < 0 and not reached_only)):

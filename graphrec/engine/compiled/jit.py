@@ -24,7 +24,9 @@ class _Cache(FunctionCache):
         # numba watches only the kernel's own file, though its code holds all that it calls.
         callees = (each.py_func for each in function.__globals__.values() if is_jitted(each))
         folders = {Path(inspect.getfile(each)).parent for each in (kernel, function, *callees)}
-        self._cache_file._source_stamp = sorted(map(_digest, folders))
+        # The version is compared before anything is unpickled, such as a class that is now gone.
+        self._cache_file._version = self._cache_file._version, sorted(map(_digest, folders))
+        self._cache_file._source_stamp = None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import its whole compiler. Finished code needs only the runtime.

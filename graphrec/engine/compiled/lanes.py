@@ -38,7 +38,7 @@ def carry(lanes: Dense, hop: Hop) -> Dense:
 def carry_top(lanes: Dense, hop: Hop, selection: Selection) -> Keys:
     targets, edges = hop.sweep
     heaps = np.zeros((LANES, selection.n), np.int64)
-    rules = rows_of(selection.excluded), selection.offer.bias, selection.reached_only
+    rules = rows_of(selection.excluded), selection.candidates.bias, selection.reached_only
     _carry_top(full_width(lanes), targets, rows_of(edges), *rules, heaps)
     return heaps[: lanes.shape[1]]
 

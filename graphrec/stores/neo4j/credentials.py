@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 from graphrec.environment import read_env_file
 from graphrec.errors import StoreError, UsageError
@@ -50,13 +49,6 @@ class Credentials:
             password=variables.get("NEO4J_PASSWORD"),
             database=variables.get("NEO4J_DATABASE"),
         )
-
-
-def neo4j_options(options: Mapping[str, Any]) -> Neo4jOptions:
-    if unknown := options.keys() - Neo4jOptions.__annotations__.keys():
-        valid = ", ".join(Neo4jOptions.__annotations__)
-        raise UsageError(f'unknown option "{min(unknown)}". The options are: {valid}.')
-    return Neo4jOptions(**options)
 
 
 def default_uri(options: Neo4jOptions) -> str | None:

@@ -4,7 +4,8 @@ import logging
 from typing import Any
 
 from graphrec.errors import StoreError
-from graphrec.stores.neo4j.credentials import default_uri, neo4j_options
+from graphrec.options.neo4j import Neo4jOptions
+from graphrec.stores.neo4j.credentials import default_uri
 from graphrec.stores.neo4j.queries import public_query, query_descriptions
 from graphrec.stores.neo4j.schema import Schema, given_names
 
@@ -46,7 +47,7 @@ def cypher_query(
     >>> "`Item`" in graphrec.cypher_query("similar", product_label="Item")
     True
     """
-    database = neo4j_options(options)
+    database = Neo4jOptions.from_keywords(options)
     names = given_names(database)
     own = min_weight is not None or bool(names.keys() & _OWN_GRAPH)
     text = public_query(name, Schema(**names, own=own), min_weight)

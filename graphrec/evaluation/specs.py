@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from graphrec.algorithms import AUTO, make_algorithm, share_out
+from graphrec.algorithms import AUTO, make_algorithm, split_parameters
 from graphrec.algorithms.base import Algorithm
 from graphrec.algorithms.custom import Scorer, checked_scorer, name_of
 from graphrec.errors import UsageError
@@ -27,7 +27,7 @@ Algorithms: TypeAlias = _One | _Labelled | Iterable[_One | _Labelled]
 _FIT_KEYWORDS = {"algorithm", "tune", "signals", "seed"}
 
 
-class Entrant(NamedTuple):
+class AlgorithmSpec(NamedTuple):
     name: str
     recipe: dict[str, Any]
     """The keywords of `fit`."""
@@ -49,16 +49,16 @@ class Entrant(NamedTuple):
         return fit(train, **recipe, threads=threads)
 
 
-def find_entrants(
+def find_specs(
     algorithms: Algorithms | None, parameters: Mapping[str, Any], tune: bool, seed: int
-) -> list[Entrant]:
+) -> list[AlgorithmSpec]:
     """Each algorithm that is given by name takes `tune`, and those `parameters` that it has.
 
     A key such as `rp3beta.beta` is for that algorithm alone.
     """
-    entrants = list(_entrants(() if algorithms is None else algorithms))
-    entrants = entrants or list(_entrants(DEFAULT_ALGORITHMS))
-    named = [each.recipe for each in entrants if _is_named(each)]
+    specs = list(_specs(() if algorithms is None else algorithms))
+    specs = specs or list(_specs(DEFAULT_ALGORITHMS))
+    named = [each.recipe for each in specs if _is_named(each)]
     if (parameters or tune) and not named:
         given = option("tune", True) if tune else f'the parameter "{next(iter(parameters))}"'
         raise UsageError(f"{given} needs an algorithm's name to go with.")
@@ -66,14 +66,16 @@ def find_entrants(
     for recipe in named:
         recipe |= {"tune": tune, "seed": seed} | shares[recipe["algorithm"]] | recipe
         _algorithm(recipe)
-    return _told_apart([each for at, each in enumerate(entrants) if each not in entrants[:at]])
+    return _told_apart([each for at, each in enumerate(specs) if each not in specs[:at]])
 
 
 def _shares(names: list[str], parameters: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     parameters = {f"{AUTO}.signals" if k == "signals" else k: v for k, v in parameters.items()}
     # The first name reports a parameter that none takes, and auto knows those of diffusion.
     names = sorted(names, key=lambda name: name != AUTO)
-    shares = share_out(names, {key: value for key, value in parameters.items() if "." not in key})
+    shares = split_parameters(
+        names, {key: value for key, value in parameters.items() if "." not in key}
+    )
     for key, value in parameters.items():
         name, dot, parameter = key.partition(".")
         if dot and name not in shares:
@@ -92,60 +94,60 @@ def _parameters(recipe: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in recipe.items() if key not in _FIT_KEYWORDS}
 
 
-def _entrants(asked: Any) -> Iterator[Entrant]:
+def _specs(asked: Any) -> Iterator[AlgorithmSpec]:
     if isinstance(asked, Mapping):
         for label, each in asked.items():
             if isinstance(each, Mapping):
                 keywords = {key.replace("-", "_"): value for key, value in each.items()}
-                yield _entrant(keywords.pop("algorithm", label), keywords)._replace(name=str(label))
+                yield _spec(keywords.pop("algorithm", label), keywords)._replace(name=str(label))
             else:
-                yield _entrant(each)._replace(name=str(label))
+                yield _spec(each)._replace(name=str(label))
     elif isinstance(asked, Iterable) and not isinstance(asked, str | Algorithm | Scorer):
         for each in asked:
-            yield from _entrants(each)
+            yield from _specs(each)
     else:
-        yield _entrant(asked)
+        yield _spec(asked)
 
 
-def _entrant(asked: object, keywords: Mapping[str, Any] | None = None) -> Entrant:
+def _spec(asked: object, keywords: Mapping[str, Any] | None = None) -> AlgorithmSpec:
     recipe = {"algorithm": asked, **(keywords or {})}
     if isinstance(asked, str):
-        return Entrant(asked, recipe)
+        return AlgorithmSpec(asked, recipe)
     if keywords:
         raise UsageError(
             f'"{min(keywords)}" needs an algorithm\'s name to go with. A scorer of your own takes '
             "its parameters from its constructor."
         )
     if isinstance(asked, Model):
-        return Entrant(asked.algorithm.name, asked.recipe, asked)
+        return AlgorithmSpec(asked.algorithm.name, asked.recipe, asked)
     if isinstance(asked, Algorithm):
-        return Entrant(asked.name, recipe)
+        return AlgorithmSpec(asked.name, recipe)
     if isinstance(asked, Scorer):
-        return Entrant(name_of(checked_scorer(asked)), recipe)
+        return AlgorithmSpec(name_of(checked_scorer(asked)), recipe)
     raise UsageError(
         f"cannot evaluate {asked!r:.60}. Give an algorithm's name, a dict from names to "
         "parameters, a model, or an object with the methods fit(graph) and score(histories)."
     )
 
 
-def _is_named(entrant: Entrant) -> bool:
-    return entrant.model is None and isinstance(entrant.recipe["algorithm"], str)
+def _is_named(spec: AlgorithmSpec) -> bool:
+    return spec.model is None and isinstance(spec.recipe["algorithm"], str)
 
 
-def _told_apart(entrants: list[Entrant]) -> list[Entrant]:
+def _told_apart(specs: list[AlgorithmSpec]) -> list[AlgorithmSpec]:
     """Entrants that share a name get their parameters after it, and failing that a number."""
-    shared = Counter(each.name for each in entrants)
+    shared = Counter(each.name for each in specs)
     used: Counter[str] = Counter()
     renamed = []
-    for each in entrants:
+    for each in specs:
         name = " ".join([each.name, *_settings(each)]) if shared[each.name] > 1 else each.name
         used[name] += 1
         renamed.append(each._replace(name=f"{name} ({used[name]})" if used[name] > 1 else name))
     return renamed
 
 
-def _settings(entrant: Entrant) -> list[str]:
-    algorithm, values = entrant.recipe["algorithm"], entrant.recipe
+def _settings(spec: AlgorithmSpec) -> list[str]:
+    algorithm, values = spec.recipe["algorithm"], spec.recipe
     if isinstance(algorithm, Algorithm):
         values = algorithm.model_dump(exclude_defaults=True)
     return [f"{key}={format_parameter(value)}" for key, value in _parameters(values).items()]

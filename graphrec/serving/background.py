@@ -9,7 +9,7 @@ from graphrec.errors import GraphrecError
 from graphrec.live.delivery import Delivery
 from graphrec.live.journal import Journal
 from graphrec.live.overlay import Overlay
-from graphrec.serving.sources import Neo4jSource, Source
+from graphrec.serving.sources import ModelSource, Neo4jSource
 from graphrec.serving.state import StateFolder
 from graphrec.stores.contract import Store
 
@@ -18,10 +18,10 @@ log = logging.getLogger("graphrec")
 LONGEST_PAUSE_SECONDS = 300
 
 
-class Releaser:
+class ModelReloader:
     """Gets each version of the source to the workers."""
 
-    def __init__(self, source: Source, folder: StateFolder, journal: Journal) -> None:
+    def __init__(self, source: ModelSource, folder: StateFolder, journal: Journal) -> None:
         self._source, self._folder, self._journal = source, folder, journal
         self._served: object = object()
         self._seen: object = None
@@ -60,7 +60,7 @@ class Releaser:
         gc.collect()
 
 
-class Feeder:
+class StoreSync:
     """Keeps Neo4j and the journal in step, on a connection that no fit holds up."""
 
     def __init__(self, source: Neo4jSource, folder: StateFolder, journal: Journal) -> None:

@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 from graphrec.graph import Graph
 
 
-class Places:
+class ProductIndex:
     """Where ids stand in `all_products`, which graphs that differ only in stock share."""
 
     def __init__(self, products: "pd.Index[str]") -> None:
-        self._by_id = {product: place for place, product in enumerate(products.tolist())}
+        self._by_id = {product: index for index, product in enumerate(products.tolist())}
         self._rows: tuple[pd.Index[str], NDArray[np.intp]] | None = None
 
     def find(self, ids: Iterable[str]) -> NDArray[np.intp]:
-        """Each id's place, or -1."""
+        """Each id's index, or -1."""
         return np.array([self._by_id.get(each, -1) for each in ids], np.intp)
 
     def of_rows(self, rows: "pd.Index[str]") -> NDArray[np.intp]:
-        """The places of a catalogue's rows."""
+        """The indices of a catalogue's rows."""
         known = self._rows
         if known is None or not known[0].equals(rows):
             known = self._rows = rows.copy(), self.find(rows.tolist())
@@ -30,12 +30,12 @@ class Places:
 
 
 # An Index cannot be hashed, so it is known by its identity for as long as it lives.
-_cache: dict[int, Places] = {}
+_cache: dict[int, ProductIndex] = {}
 
 
-def places_in(graph: Graph) -> Places:
+def product_index(graph: Graph) -> ProductIndex:
     products = graph.all_products
     if id(products) not in _cache:
-        _cache[id(products)] = Places(products)
+        _cache[id(products)] = ProductIndex(products)
         weakref.finalize(products, _cache.pop, id(products), None)
     return _cache[id(products)]
