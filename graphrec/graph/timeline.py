@@ -97,8 +97,11 @@ class ProductSets(NamedTuple):
 
     def matrix(self, products: int) -> csr_array:
         rows, entries = entries_of(self.spans)
-        pairs = rows, self.product[entries]
-        return csr_array((self.weight[entries], pairs), (len(self.spans), products))
+        starts = rows.searchsorted(np.arange(len(self.spans) + 1)).astype(np.int32)
+        parts = self.weight[entries], self.product[entries], starts
+        matrix = csr_array(parts, (len(self.spans), products))
+        matrix.sum_duplicates()
+        return matrix
 
 
 def spans_of(sizes: Indices) -> NDArray[np.int64]:

@@ -205,9 +205,10 @@ class Lister:
         select_unsold = self.sources.matcher.selector(unsold, self.rules)
 
         def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:
-            lists, matched = (
-                each(histories, barred, n, kernels) for each in (select_sold, select_unsold)
-            )
+            lists = select_sold(histories, barred, n, kernels)
+            if ((lists.targets >= 0) & (lists.bases != Basis.POPULAR)).all():
+                return lists
+            matched = select_unsold(histories, barred, n, kernels)
             # A match by attributes comes before a filling of either kind.
             linked = matched._replace(targets=np.where(matched.scores > 0, matched.targets, -1))
             return lists.then(linked, last=lists.bases == Basis.POPULAR).then(matched)

@@ -43,9 +43,11 @@ class Matcher:
         matched, any_ = bias_of(allowed), bias_of(allowed, 1)
 
         def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:
-            excluded = barred.matrix(size) + histories.carts.matrix(size)
+            barred = barred.adding(*histories.carts.pairs())
             if not rules.include_owned:
-                excluded = excluded + histories.owned(size)
+                rows, events = histories.purchases()
+                barred = barred.adding(rows, histories.timeline.product[events])
+            excluded = barred.matrix(size)
             profiles = Frontier(kernels, self.seeds(histories)).push(Hop(self.tokens))
             selection = Selection(n, matched, excluded, reached_only=True)
             lists = Ranked.top(Scores(profiles, self._to_unsold), selection, Basis.ATTRIBUTES)
@@ -66,8 +68,11 @@ class Matcher:
         keys = rows * size + timeline.product[events]
         # A product counts once, by its latest event.
         pairs, latest = np.unique(keys[::-1], return_index=True)
-        seeds = csr_array((weights[::-1][latest], np.divmod(pairs, size)), (histories.size, size))
-        return as_float32(scaled(seeds + histories.carts.matrix(size), columns=self._not_fees))
+        starts = pairs.searchsorted(size * np.arange(histories.size + 1))
+        seeds = csr_array((weights[::-1][latest], pairs % size, starts), (histories.size, size))
+        if histories.have_carts:
+            seeds = seeds + histories.carts.matrix(size)
+        return as_float32(scaled(seeds, columns=self._not_fees))
 
     def reasons(
         self, histories: Histories, lists: NDArray[np.int64], excluded: Mask

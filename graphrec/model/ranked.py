@@ -97,7 +97,9 @@ class Ranked(NamedTuple):
     def then(self, other: Self, last: Mask | None = None) -> Self:
         """Fill each list from `other`. Entries that are marked `last` go after the added ones."""
         rows = np.arange(len(self.targets))[:, None] << 32
-        is_new = ~np.isin(rows + other.targets, rows + self.targets)
+        # As np.isin, which for one list would take longer than scoring it.
+        own, offered = np.sort(rows + self.targets, axis=None), rows + other.targets
+        is_new = own.take(own.searchsorted(offered), mode="clip") != offered
         if last is None:
             joined, kept = self.beside(self, other), [np.ones_like(self.targets, bool), is_new]
         else:
