@@ -49,5 +49,6 @@ class Kernels(Protocol):
         sizes: NDArray[np.int64],
         groups: NDArray[np.int32],
         limits: NDArray[np.int64],
+        last_group: int,
     ) -> NDArray[np.int64]:
         """See `graphrec.engine.quotas`."""

@@ -11,14 +11,16 @@ def take_within_quotas(
     sizes: NDArray[np.int64],
     groups: NDArray[np.int32],
     limits: NDArray[np.int64],
+    last_group: int,
 ) -> NDArray[np.int64]:
     """For each product: `TAKEN`, `UNSEEN` once its list is full, or the first quota it breaks.
 
     Each row of `offered` is best first, with -1 for none. `groups` has a row for each quota and a
-    column for each product. A group is a number under that of the products, or -1 for no limit.
+    column for each product. A group is a number up to `last_group`, or -1 for no limit.
     """
     verdicts = np.full(offered.shape, UNSEEN)
-    counts = np.zeros((len(limits), groups.shape[1] + 1), np.int32)
+    # Group -1 counts in a spare column at the end.
+    counts = np.zeros((len(limits), last_group + 2), np.int32)
     for row in range(len(offered)):
         taken = 0
         for rank in range(offered.shape[1]):

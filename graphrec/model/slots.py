@@ -31,6 +31,7 @@ class SlotFiller:
         self._quotas = quotas
         self._groups = np.array([np.arange(products), *(each.groups for each in quotas)], np.int32)
         self._limits = np.array([1, *(each.limit for each in quotas)])
+        self._last_group = int(self._groups.max())
 
     def fill(
         self, rows: int, n: int, main: Pool, reserved: Sequence[tuple[Pool, int]], kernels: Kernels
@@ -69,7 +70,7 @@ class SlotFiller:
                 offered = pool(rows, closed, self._members(barred.values()), depth)
                 both = Ranked.beside(lists.take(rows), offered)
                 verdicts = kernels.take_within_quotas(
-                    both.targets, sizes[rows], self._groups, self._limits
+                    both.targets, sizes[rows], self._groups, self._limits, self._last_group
                 )
                 taken, verdicts = verdicts == TAKEN, verdicts[:, n:]
                 lists.put(rows, both.only(taken, n))

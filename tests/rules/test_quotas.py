@@ -35,3 +35,11 @@ def test_quotas_and_variants_take_the_best_that_fit(monkeypatch, small_group, ke
                 families.add(family[product])
                 categories.add(category[product])
         assert lists["product"][lists["consumer"] == consumer].tolist() == expected[:6]
+
+
+def test_a_quota_holds_where_there_are_more_tags_than_products(kernels):
+    tags = [f"a{at}|b{at}|c{at}|shared{at // 2}" for at in range(300)]
+    graph = graphrec.read(SHOP, products=CATALOGUE.assign(tags=tags))
+    lists = Model(graph, Rp3Beta(), kernels=kernels).recommend_all(100, max_per="tags=1")
+    pairs = lists["product"].str[1:].astype(int) // 2
+    assert pairs.groupby(lists["consumer"]).nunique().eq(100).all()
