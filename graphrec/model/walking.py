@@ -94,9 +94,7 @@ class WalkRecommender(Recommender):
 
         def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:
             query, width = histories.query(self.graph), len(self.graph.all_products)
-            excluded = (barred.matrix(width) + histories.carts.matrix(width))[:, :size]
-            if not (rules.include_owned or rules.only_owned):
-                excluded = excluded + query.pattern
+            excluded = self._excluded(query, barred.adding(*histories.carts.pairs()), rules)
             if rules.only_owned or not self._selects_in_engine:
                 among = histories.owned(width)[:, :size] if rules.only_owned else None
                 lists = Ranked.of_rows(self._open_rows(query, allowed, excluded, among, kernels), n)
@@ -201,6 +199,14 @@ class WalkRecommender(Recommender):
             block,
             "Scoring",
         )
+
+    def _excluded(self, query: Query, barred: ProductSets, rules: Rules) -> csr_array:
+        """Rows by sold products, with an entry for each that the row's list must not hold."""
+        lists_owned = rules.include_owned or rules.only_owned
+        if not (lists_owned or np.diff(barred.spans).any()):
+            return query.pattern
+        excluded = barred.matrix(len(self.graph.all_products))[:, : len(self.graph.products)]
+        return excluded if lists_owned else excluded + query.pattern
 
     def _rows(self, query: Query, kernels: Kernels) -> Iterator[Dense]:
         return (walk + self._prior for walk in self.walker.scores(query, kernels).rows())

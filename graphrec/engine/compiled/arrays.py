@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from graphrec.engine.kernels import LANES, Dense
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 class Rows(NamedTuple):
@@ -54,12 +54,12 @@ _spare = _Spare()
 
 def blank_lanes(nodes: int) -> Dense:
     """Uninitialised lanes that start on a cache line, so that no vector load straddles two."""
-    size, spare = nodes * LANES * 4 + _CACHE_LINE, _spare.blocks
+    size, spare = nodes * LANES * 4 + CACHE_LINE, _spare.blocks
     memory = spare.pop() if spare else None
     if memory is None or len(memory) < size:
         memory = np.empty(size, np.uint8)
     # Every view of the lanes keeps this array alive, so the memory is spare only after the last.
-    lanes = np.frombuffer(memory.data, np.float32, nodes * LANES, -memory.ctypes.data % _CACHE_LINE)
+    lanes = np.frombuffer(memory.data, np.float32, nodes * LANES, -memory.ctypes.data % CACHE_LINE)
     weakref.finalize(lanes, spare.append, memory)
     return lanes.reshape(nodes, LANES)
 

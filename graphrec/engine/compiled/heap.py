@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphrec.engine.compiled.jit import inlined, kernel
+from graphrec.engine.compiled.jit import in_place, inlined
 from graphrec.engine.compiled.simd import bits_of, float_of
 from graphrec.engine.selection import LAST_INDEX, Keys
 
@@ -12,7 +12,7 @@ def key_of(score: Any, target: Any, reached: Any) -> Any:
     return bits_of(score) << 32 | (LAST_INDEX - target) << 1 | reached
 
 
-@kernel
+@in_place
 def offer(heaps: Keys, row: int, key: int) -> Any:
     """Keep the key if it beats the worst, and return a score that any better key exceeds."""
     size = heaps.shape[1]

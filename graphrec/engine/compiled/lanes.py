@@ -9,13 +9,24 @@ from scipy.sparse import csr_array
 from graphrec.engine.compiled.arrays import Rows, blank_lanes, full_width, rows_of
 from graphrec.engine.compiled.heap import key_of, offer
 from graphrec.engine.compiled.jit import inlined, kernel
-from graphrec.engine.compiled.simd import above, add, load, lowest_bit, splat, store, times
+from graphrec.engine.compiled.simd import (
+    above,
+    add,
+    load,
+    lowest_bit,
+    prefetch,
+    splat,
+    store,
+    times,
+)
 from graphrec.engine.hop import Hop
 from graphrec.engine.kernels import LANES, Dense
 from graphrec.engine.selection import Keys, Selection
 
 # From so many visits an edge, one pass over all edges beats scattering row by row.
 _CROWDED = 2
+# Lanes are read in no order, so each is fetched so many edges before it is needed.
+_AHEAD = 12
 
 
 def spread(rows: csr_array, hop: Hop) -> Dense:
@@ -56,8 +67,9 @@ def _spread(rows: Rows, hop: Rows, result: Dense) -> None:
 
 @inlined
 def _gather(lanes: Dense, hop: Rows, row: int) -> Any:
-    total = splat(0)
+    total, last = splat(0), np.uint64(len(hop.columns) - 1)
     for edge in range(hop.starts[row], hop.starts[row + 1]):
+        prefetch(lanes, hop.columns[min(np.uint64(edge) + np.uint64(_AHEAD), last)])
         total = add(total, times(load(lanes, hop.columns[edge]), hop.values[edge]))
     return total
 

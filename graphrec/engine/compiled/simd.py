@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
+from graphrec.engine.compiled.arrays import CACHE_LINE
 from graphrec.engine.kernels import LANES
 
 _FLOAT, _INT32, _INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
@@ -79,6 +80,23 @@ def store(typing: Any, floats: Any, row: Any, values: Any) -> Any:
         return at
 
     return _emit(types.int64(floats, types.int64, values), build)
+
+
+@intrinsic
+def prefetch(typing: Any, floats: Any, row: Any) -> Any:
+    """Ask the processor to fetch what `load` will soon read."""
+
+    def build(builder: Any, data: Any, at: Any) -> Any:
+        start = builder.bitcast(_address(builder, data, at, LANES), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [start.type, _INT32, _INT32, _INT32])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
+        to_read_data_into_every_cache = [*map(_INT32, (0, 3, 1))]
+        for line in range(0, 4 * LANES, CACHE_LINE):
+            address = builder.gep(start, [_INT32(line)])
+            builder.call(fetch, [address, *to_read_data_into_every_cache])
+        return at
+
+    return _emit(types.int64(floats, types.int64), build)
 
 
 @intrinsic
