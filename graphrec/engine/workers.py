@@ -37,10 +37,11 @@ def choose_kernels(edge_visits: float) -> Kernels:
 
 def thread_count(limit: int | None) -> int:
     """The cores that this process may use, or fewer if there is a limit."""
-    if limit is not None:
-        require_count("threads", limit)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(filter(None, [limit, cores or 1]))
+    if limit is None:
+        return cores or 1
+    require_count("threads", limit)
+    return min(limit, cores or 1)
 
 
 @dataclass(frozen=True)

@@ -135,7 +135,7 @@ def _is_named(spec: AlgorithmSpec) -> bool:
 
 
 def _told_apart(specs: list[AlgorithmSpec]) -> list[AlgorithmSpec]:
-    """Entrants that share a name get their parameters after it, and failing that a number."""
+    """Algorithms that share a name get their parameters after it, and failing that a number."""
     shared = Counter(each.name for each in specs)
     used: Counter[str] = Counter()
     renamed = []

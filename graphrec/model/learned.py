@@ -66,10 +66,8 @@ class LearnedRecommender(Recommender):
 
     def selector(self, allowed: Mask, rules: Rules) -> Selector:
         owned = OWNED if rules.only_owned else ANY if rules.include_owned else NEW
-        signals, eligible = (
-            self.signals,
-            self.signals.candidate_filter(allowed, owned, not rules.fallback),
-        )
+        signals = self.signals
+        eligible = signals.candidate_filter(allowed, owned, not rules.fallback)
         rankers = self._ranker("new" if owned == NEW else "any"), self._ranker("cart")
 
         def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:

@@ -57,13 +57,10 @@ class Lister:
         because: bool = False,
     ) -> list[Item]:
         """One list. Consumer -1 is nobody, and a `history` takes the place of the consumer's."""
-        is_anonymous = consumer < 0 and history is None and not len(cart)
-        histories = (
-            self._nobody if is_anonymous else Histories.of_one(self.graph, consumer, history, cart)
-        )
-        if is_anonymous:
-            lists = self._bestsellers(n)
+        if consumer < 0 and history is None and not len(cart):
+            histories, lists = self._nobody, self._bestsellers(n)
         else:
+            histories = Histories.of_one(self.graph, consumer, history, cart)
             lists = self._one(self.sources.recommender, histories, n)
         items = self._items(lists)
         if self.lists_owned:

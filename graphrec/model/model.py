@@ -521,10 +521,9 @@ class Model:
             )
         asked = read_rules(rules)
         refuse_inapplicable(asked.given(), "a product's list")
-        lister = self.lister(Rules(**asked.given() | FOR_A_PRODUCT))
-        return lister.rank(
-            Histories.of_products(self.graph, products), n, self._sources.related(kind)
-        )
+        lister = self.lister(replace(asked, **FOR_A_PRODUCT))
+        histories = Histories.of_products(self.graph, products)
+        return lister.rank(histories, n, self._sources.related(kind))
 
 
 def load_model(

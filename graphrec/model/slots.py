@@ -43,12 +43,9 @@ class SlotFiller:
         lists = Ranked.empty(rows, n)
         for pool, slots in reserved:
             self._extend(lists, pool, slots, kernels)
-        if not reserved:
-            self._extend(lists, main, n, kernels)
-            return lists
-        in_order = Ranked.empty(rows, n)
+        in_order = Ranked.empty(rows, n) if reserved else None
         self._extend(lists, main, n, kernels, in_order)
-        return in_order.then(lists)
+        return in_order.then(lists) if in_order else lists
 
     def _extend(
         self, lists: Ranked, pool: Pool, slots: int, kernels: Kernels, met: Ranked | None = None

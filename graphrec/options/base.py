@@ -20,6 +20,14 @@ class Options:
                 value = field.default if value is None else checked(field.name, value, field.type)
                 object.__setattr__(self, field.name, value)
 
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults, as keyword arguments."""
+        return {
+            name: value
+            for name, field in self.__dataclass_fields__.items()
+            if (value := getattr(self, name)) != field.default
+        }
+
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
         """Build the options from a caller's keywords, or from their own JSON form."""

@@ -1,6 +1,6 @@
 """How to read and merge inputs."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Literal
 
@@ -148,13 +148,9 @@ class ReadOptions(PurchaseOptions):
             )
 
     def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults, as JSON values."""
-        values = ((field, getattr(self, field.name)) for field in fields(self))
-        return {
-            field.name: list(value) if isinstance(value, tuple) else value
-            for field, value in values
-            if value != field.default
-        }
+        """As JSON values, so that they compare equal to those that a store remembers."""
+        given = super().given().items()
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in given}
 
     def column(self, role: str) -> str | None:
         """The column that was named for one of `ROLES`."""

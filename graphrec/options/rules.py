@@ -1,7 +1,7 @@
 """The rules that say which products a list may hold."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
 from graphrec.errors import UsageError
@@ -56,11 +56,6 @@ class Rules(Options):
                 f"such as {option('promote', 'brand=Acme')}."
             )
 
-    def given(self) -> dict[str, Any]:
-        """The rules that differ from their defaults, as keyword arguments."""
-        values = {name: getattr(self, name) for name in _DEFAULTS}
-        return {name: value for name, value in values.items() if value != _DEFAULTS[name]}
-
     def same_as(self, other: "Rules") -> bool:
         """Whether the two differ at most in the order of their conditions and ids."""
         ours, theirs = (
@@ -89,7 +84,6 @@ _INAPPLICABLE = {
     "a product's list": ("only_owned",),
     "an audience": ("max_per", "new_arrivals", "promote"),
 }
-_DEFAULTS = {field.name: field.default for field in fields(Rules)}
 
 
 def refuse_inapplicable(

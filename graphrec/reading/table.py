@@ -115,7 +115,7 @@ class Column:
             own, wanted = pc.utf8_lower(own), pc.utf8_lower(wanted)
         return np.asarray(pc.is_in(own, wanted))
 
-    def take(self, rows: NDArray[np.integer[Any]]) -> Self:
+    def take(self, rows: NDArray[np.integer[Any]] | slice) -> Self:
         return replace(self, codes=self.codes[rows])
 
     def cell(self, row: int) -> str:

@@ -59,8 +59,8 @@ def serve(
             stop, feeders = threading.Event(), []
             _repeat("the old model stays", models.refresh, stop)
             if isinstance(source, Neo4jSource):
-                feeder = StoreSync(source, folder, journal)
-                feeders.append(_repeat("writes wait in the journal", feeder.run, stop))
+                sync = StoreSync(source, folder, journal)
+                feeders.append(_repeat("writes wait in the journal", sync.run, stop))
             try:
                 _run_workers(worker, address, port, workers)
             finally:

@@ -131,11 +131,8 @@ def choose(
     allowed = eligible.allowed
     candidates = scratch.candidates
     scores = scratch.scores
-    in_cart, in_history, used = (
-        scratch.used[CART_END],
-        scratch.used[HISTORY_END],
-        scratch.used[SLOTS_END],
-    )
+    in_cart, in_history = scratch.used[CART_END], scratch.used[HISTORY_END]
+    used = scratch.used[SLOTS_END]
 
     for slot in range(1, in_history):
         owned = pairs[slot, Pair.TIMES.value] > 0
@@ -212,11 +209,8 @@ def describe(
     scales = scratch.scales
     starts, columns, values = tables.tokens
     profiles, embedding, embeddings = scratch.profiles, scratch.embedding, tables.embeddings
-    factors, of_products, in_history = (
-        tables.base_factors,
-        tables.features,
-        scratch.used[HISTORY_END],
-    )
+    factors, of_products = tables.base_factors, tables.features
+    in_history = scratch.used[HISTORY_END]
     mix = multiply(load16(seeding.mix, 0), load16(scales, 0))
     blocks, pair, sold = len(embedding) // LANES, PAIR * BLOCK, len(embeddings)
     for at in range(count):

@@ -71,13 +71,16 @@ class DelimitedTable(Table):
             table, rows = table.filter(fits), rows[fits]
         padded = {}
         for row, cells in ragged.items():
-            if is_filled(cells) and self._is_harmless(cells, reach):
+            if not is_filled(cells):
+                continue
+            if self._is_harmless(cells, reach):
                 padded[row] = cells + [""] * (named - len(cells))
-            elif is_filled(cells):
+            else:
                 misfits[row] = len(cells)
 
         rows = np.concatenate([rows, np.fromiter(padded, int)])
-        order, columns = np.argsort(rows, kind="stable"), {}
+        order = np.argsort(rows, kind="stable") if padded else slice(None)
+        columns = {}
         for at in positions:
             more = pa.array([cells[at] for cells in padded.values()], pa.string())
             column = Column.of(self.header[at], pa.chunked_array([*table[str(at)].chunks, more]))

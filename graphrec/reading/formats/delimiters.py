@@ -11,6 +11,7 @@ from graphrec.errors import DataError
 from graphrec.reading import limits
 from graphrec.reading.formats.quoting import mend_quotes
 from graphrec.reading.roles import HEAD_ROWS, Roles
+from graphrec.reading.table import line_location
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -32,7 +33,8 @@ def numbered_rows(label: str, data: bytes, separator: str) -> Iterator[tuple[int
             line = reader.line_num + 1
     except csv.Error as error:
         limit = f"{limits.MAX_FIELD_CHARACTERS:,} characters"
-        raise DataError(f"{label}, line {line}: a cell is over the limit of {limit}.") from error
+        location = line_location(label, line)
+        raise DataError(f"{location}: a cell is over the limit of {limit}.") from error
 
 
 def split_rows(lines: Iterable[str], separator: str) -> "Reader":

@@ -57,13 +57,16 @@ def json_table(label: str, data: bytes, roles: Roles) -> Table:
     try:
         whole = json.loads(data)
     except (ValueError, RecursionError) as error:
-        lines = io.TextIOWrapper(io.BytesIO(b"" if re.match(rb"\s*\[", data) else data), "utf-8")
-        parsed = {number: _parse(line) for number, line in enumerate(lines, 1) if line.strip()}
-        if not any(isinstance(record, dict) for record in parsed.values()):
-            raise DataError(f"{label} is neither JSON nor JSON Lines: {error}.") from error
-        return record_table(label, "line", parsed, roles)
-    records = whole if isinstance(whole, list) else [whole]
-    return record_table(label, "record", dict(enumerate(records, 1)), roles)
+        fault = str(error)  # The error itself holds a decoded copy of the whole file.
+    else:
+        records = whole if isinstance(whole, list) else [whole]
+        return record_table(label, "record", dict(enumerate(records, 1)), roles)
+    is_array = re.match(rb"\s*\[", data)
+    lines = io.TextIOWrapper(io.BytesIO(b"" if is_array else data), "utf-8")
+    parsed = {number: _parse(line) for number, line in enumerate(lines, 1) if line.strip()}
+    if not any(isinstance(record, dict) for record in parsed.values()):
+        raise DataError(f"{label} is neither JSON nor JSON Lines: {fault}.")
+    return record_table(label, "line", parsed, roles)
 
 
 def record_table(label: str, unit: str, records: dict[int, Any], roles: Roles) -> Table:
