@@ -1,5 +1,6 @@
 """Arrays in the form that the compiled loops take."""
 
+import mmap
 import threading
 import weakref
 from collections import deque
@@ -62,6 +63,13 @@ def blank_lanes(nodes: int) -> Dense:
     lanes = np.frombuffer(memory.data, np.float32, nodes * LANES, -memory.ctypes.data % CACHE_LINE)
     weakref.finalize(lanes, spare.append, memory)
     return lanes.reshape(nodes, LANES)
+
+
+def paged_zeros(shape: int | tuple[int, int], dtype: Any = np.float32) -> NDArray[Any]:
+    """An array that starts on a page, and whose pages take memory only once they are written."""
+    size = int(np.prod(shape))
+    pages = mmap.mmap(-1, max(size, 1) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages, dtype, size).reshape(shape)
 
 
 def full_width(lanes: Dense) -> Dense:
