@@ -22,6 +22,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
+from graphrec.graph.numbering import categorical
+
 Events: TypeAlias = pd.DataFrame
 
 TEXT_COLUMNS = ("consumer", "product", "order", "source")
@@ -164,4 +166,4 @@ def _text(values: Any, size: int) -> "pd.Categorical[str]":
     if values is None:
         return pd.Categorical.from_codes(np.full(size, -1, np.int8), pd.Index([], dtype="str"))
     column = pd.Categorical(values)
-    return pd.Categorical.from_codes(column.codes, column.categories.astype("str"))
+    return categorical(column.codes, column.categories.astype("str"))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from graphrec.graph.events import Events, EventStatus, Kind
 from graphrec.graph.ids import order_key
+from graphrec.graph.numbering import categorical
 from graphrec.graph.order_matching import CORRECTION_DAYS, order_codes
 from graphrec.graph.times import MILLISECONDS_A_DAY, NO_TIME
 
@@ -58,7 +59,7 @@ def name_guests(events: Events) -> Events:
     added = pd.Index(list(map(guest_id, numbers, times[first].tolist())), dtype="str")
     ids = consumers.categories.append(added).unique()
     codes[rows] = ids.get_indexer(added)[guest]
-    return events.assign(consumer=pd.Categorical.from_codes(codes, ids, validate=False))
+    return events.assign(consumer=categorical(codes, ids))
 
 
 def join_guest_orders(events: Events, input_of: NDArray[np.intp]) -> Events:
@@ -100,7 +101,7 @@ def join_guest_orders(events: Events, input_of: NDArray[np.intp]) -> Events:
     if len(sales := lines(sale, refunds)):
         corrected = _corrected(lines(refunds, refunds), sales)
         codes[corrected["row"]] = corrected["consumer_other"]
-    ids = pd.Categorical.from_codes(codes, consumers.categories, validate=False)
+    ids = categorical(codes, consumers.categories)
     return events.assign(consumer=ids)
 
 

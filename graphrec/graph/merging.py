@@ -1,6 +1,6 @@
 """The rule by which a later export joins earlier ones. `reconciling` adds the live events."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -25,8 +25,10 @@ class _Input(Protocol):
 InputT = TypeVar("InputT", bound=_Input)
 
 
-def first_copies(inputs: Iterable[InputT]) -> list[InputT]:
+def first_copies(inputs: Sequence[InputT]) -> list[InputT]:
     """Drop repeated inputs, since a second copy would undo the corrections after the first."""
+    if len(inputs) == 1:
+        return list(inputs)
     first: dict[str, InputT] = {}
     for each in inputs:
         first.setdefault(each.fingerprint, each)

@@ -1,8 +1,9 @@
 """What reading one input yields."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphrec.graph.events import Events, EventStatus
+from graphrec.graph.numbering import text_hashes
 from graphrec.graph.ratings import WeightKind
 from graphrec.options.reading import ReadOptions
 from graphrec.reading.applicability import FOR_ANY_EVENTS
@@ -36,8 +38,8 @@ class Batch:
     """Every row that can add to the graph or correct it, of any `EventStatus`."""
     names: "pd.Series[str]"
     """Each product's commonest name in this input, by product id."""
-    fingerprint: str
-    """A digest of the events: equal for the same table, however it was saved."""
+    digest: Callable[[], str]
+    """Works out the `fingerprint`, which a single input seldom needs."""
     settled: ReadOptions
     """The options with the chosen columns and date format filled in, for a store to remember."""
     read_report: dict[str, Any]
@@ -54,6 +56,11 @@ class Batch:
     """Whether a column says of each row what kind of event it is."""
     erasures: frozenset[str] = frozenset()
     """The hashes of consumers whom every input must leave out."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the events as they were read: equal for one table, however it was saved."""
+        return self.digest()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,17 +80,16 @@ def make_batch(
     settled: ReadOptions,
     read_report: dict[str, Any],
 ) -> Batch:
-    """Fingerprint the events, and mark with it those that have neither time nor order."""
-    fingerprint = _fingerprint(events)
+    """Mark the events that have neither time nor order with the fingerprint of them all."""
+    digest = cache(partial(_fingerprint, events))
     bare = (events["time"].isna() & events["order"].isna()).to_numpy()
-    source = pd.Categorical.from_codes(
-        bare.astype(np.int8) - 1, pd.Index([fingerprint[:16]], dtype="str")
-    )
+    marks = pd.Index([digest()[:16]] if bare.any() else [], dtype="str")
+    source = pd.Categorical.from_codes(bare.astype(np.int8) - 1, marks)
     return Batch(
         label=label,
         events=events.assign(source=source),
         names=names,
-        fingerprint=fingerprint,
+        digest=digest,
         settled=settled,
         read_report=read_report,
         usable_options=FOR_ANY_EVENTS.union(["target_kind"] if events["kind"].any() else []),
@@ -97,7 +103,8 @@ def _fingerprint(events: Events) -> str:
     # Stores hold fingerprints, so a table of purchases must keep the one that it always had.
     rows = lasting.to_numpy(np.uint64) + 2 * events["kind"].to_numpy(np.uint64)
     for name in ("consumer", "product", "order"):
-        _mix(rows, _text_hashes(events[name].cat.categories)[events[name].cat.codes])
+        hashes = np.append(text_hashes(events[name].cat.categories), np.uint64(0))
+        _mix(rows, hashes[events[name].cat.codes])
     for name in ("weight", "time"):
         _mix(rows, events[name].to_numpy().view(np.uint64))
     rows.sort()
@@ -108,10 +115,3 @@ def _mix(hashes: NDArray[np.uint64], values: NDArray[np.uint64]) -> None:
     for at in range(0, len(hashes), _CHUNK):
         chunk = slice(at, at + _CHUNK)
         hashes[chunk] = pd.util.hash_array(hashes[chunk] ^ values[chunk])
-
-
-def _text_hashes(texts: "pd.Index[str]") -> NDArray[np.uint64]:
-    """One hash for each text, and a last one for the code -1."""
-    chunks = (texts[at : at + _CHUNK].to_numpy(object) for at in range(0, len(texts), _CHUNK))
-    hashes = [pd.util.hash_array(chunk, categorize=False) for chunk in chunks]
-    return np.concatenate([*hashes, np.zeros(1, np.uint64)])

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from graphrec.engine.memory import release_memory
 from graphrec.engine.progress import progress
 from graphrec.errors import DataError, printable, quoted
 from graphrec.export.pages.figures import GUEST_ROWS, skipped_rows
@@ -28,7 +29,7 @@ from graphrec.reading.meaning.columns import load_columns
 from graphrec.reading.meaning.fallbacks import real_ids
 from graphrec.reading.meaning.interpretation import interpret
 from graphrec.reading.roles import Roles
-from graphrec.reading.table import AmbiguityError, EventColumns, Table, release_memory
+from graphrec.reading.table import AmbiguityError, EventColumns, Table
 
 Source: TypeAlias = Any
 """A path, a pandas or Polars frame, a scipy sparse matrix, or a NetworkX graph."""

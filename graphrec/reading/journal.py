@@ -54,5 +54,5 @@ def journal_batch(snapshot: Snapshot, label: str, options: ReadOptions) -> Journ
     batch = make_batch(label, events, names=names, settled=options, read_report=report)
     # It is no copy of an export with the same events, since it brings erasures and its place too.
     fingerprint = hashlib.sha256(f"{snapshot.id} {batch.fingerprint}".encode()).hexdigest()
-    batch = replace(batch, events=events, erasures=snapshot.erasures, fingerprint=fingerprint)
+    batch = replace(batch, events=events, erasures=snapshot.erasures, digest=lambda: fingerprint)
     return JournalBatch(**vars(batch), snapshot=snapshot)

@@ -2,7 +2,7 @@
 
 from graphrec.errors import DataError
 
-MAX_FILE_BYTES = 4 * 2**30
+MAX_FILE_BYTES = 8 * 2**30
 MAX_FIELD_CHARACTERS = 10_000_000
 MAX_ID_CHARACTERS = 2_000
 MAX_COLUMNS = 16_384

@@ -17,12 +17,13 @@ from numpy.typing import NDArray
 
 from graphrec.errors import DataError, quoted
 from graphrec.graph.ids import clean_id, composed
+from graphrec.graph.numbering import categorical
 from graphrec.reading.cell_text import SEQUENCES, cell_text, float_text
 
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.int32]
 
-_LONG_COLUMN_ROWS = 500_000
+_LONG_COLUMN_ROWS, _SAMPLED_ROWS = 500_000, 20_000
 # Trimmed along with spaces: what fixed-width exports, joined files and web pages leave behind.
 _UNSEEN = "\0\ufeff\u200b"
 # Exports, graphrec's among them, keep a spreadsheet from dropping zeros or running a formula.
@@ -60,6 +61,14 @@ class Column:
         if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
             return cls.of_objects(name, cells.to_pylist())
         cells = cells.cast(_plain_type(cells.type))
+        if _comes_in_runs(cells):
+            values, lengths = _runs(cells)
+            runs = cls._of_plain(name, values)
+            return replace(runs, codes=np.repeat(runs.codes, lengths))
+        return cls._of_plain(name, cells)
+
+    @classmethod
+    def _of_plain(cls, name: str, cells: pa.Array | pa.ChunkedArray) -> Self:
         if _seldom_repeats(cells):
             cells = cells.cast(pa.large_string()) if pa.types.is_string(cells.type) else cells
             return cls(name, _whole(cells), np.arange(len(cells), dtype=np.int32))
@@ -97,7 +106,9 @@ class Column:
             raise DataError(
                 f"column {quoted(self.name)} holds neither text nor numbers."
             ) from error
-        return pc.utf8_trim(text.fill_null(""), _SPACES + _UNSEEN)
+        trimmed = pc.utf8_trim(text := text.fill_null(""), _SPACES + _UNSEEN)
+        # Where nothing was trimmed, the values' own memory serves.
+        return text if trimmed.equals(text) else trimmed
 
     @cached_property
     def blank(self) -> Mask:
@@ -130,6 +141,22 @@ def _whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(cells, pa.ChunkedArray):
         return cells
     return cells.combine_chunks() if cells.num_chunks else pa.nulls(0, cells.type)
+
+
+def _comes_in_runs(cells: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether most cells repeat the one above, as an order's number, buyer and time do."""
+    if len(cells) < _LONG_COLUMN_ROWS:
+        return False
+    first = cells[:_SAMPLED_ROWS]
+    return bool(len(_runs(first)[1]) < len(first) / 2)
+
+
+def _runs(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.ChunkedArray, Codes]:
+    """The value and the length of each run of equal cells."""
+    encoded = pc.run_end_encode(cells)
+    chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
+    lengths = [np.diff(each.run_ends.to_numpy(), prepend=np.int32(0)) for each in chunks]
+    return pa.chunked_array([each.values for each in chunks]), np.concatenate(lengths)
 
 
 def _seldom_repeats(cells: pa.Array | pa.ChunkedArray) -> bool:
@@ -240,11 +267,6 @@ def line_location(label: str, line: int) -> str:
     return f"{label}, line {line}"
 
 
-def release_memory() -> None:
-    """Arrow keeps what it frees for itself, where numpy cannot use it."""
-    pa.default_memory_pool().release_unused()
-
-
 def read_texts(
     column: Column, missing: Collection[str] = (), *, ids: bool = True, absent: Mask | None = None
 ) -> "pd.Categorical[str]":
@@ -260,9 +282,7 @@ def read_texts(
     blank = blank if absent is None else blank | absent
     merged = pc.dictionary_encode(pc.if_else(pa.array(blank), None, text))
     codes = merged.indices.fill_null(-1).to_numpy()[column.codes]
-    return pd.Categorical.from_codes(
-        codes, pd.Index(merged.dictionary, dtype="str"), validate=False
-    )
+    return categorical(codes, pd.Index(merged.dictionary, dtype="str"))
 
 
 def to_arrow(cells: Sequence[Any]) -> pa.Array:

@@ -10,6 +10,7 @@ from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
+from graphrec.engine.memory import return_memory
 from graphrec.errors import DataError, GraphrecError
 from graphrec.graph.times import now
 from graphrec.options import option
@@ -17,7 +18,7 @@ from graphrec.rules import read_rules
 from graphrec.serving.exports import ExportWatch, Listing, is_open_for_writing, listing_of
 from graphrec.serving.http.failures import describe_error
 from graphrec.serving.jobs import LAST_TURN_SECONDS, Job
-from graphrec.serving.process import Background, return_memory
+from graphrec.serving.process import Background
 from graphrec.serving.releasing import Releaser
 from graphrec.serving.state_folder import Followed, RefreshStatus
 

@@ -1,10 +1,7 @@
 """What the server asks of the operating system: room for connections, signals and processes."""
 
-import ctypes
-import gc
 import multiprocessing
 import os
-import platform
 import signal
 import threading
 from collections.abc import Callable
@@ -15,7 +12,6 @@ from typing import TypeVar
 
 from graphrec.errors import GraphrecError
 from graphrec.options import naming_flags
-from graphrec.reading.table import release_memory
 from graphrec.serving.http.failures import describe_error
 
 Result = TypeVar("Result")
@@ -83,14 +79,6 @@ class Background:
         if child := self._child:
             child.kill()
             child.join()
-
-
-def return_memory() -> None:
-    """Free an old model, whose caches refer to one another, and give the room to the system."""
-    gc.collect()
-    release_memory()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def exit_with_parent(before: Callable[[], object] = lambda: None) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 
+from graphrec.engine.memory import return_memory
 from graphrec.journal.change_log import ProductChange
 from graphrec.journal.product_changes import changed_columns
 from graphrec.model import Model
@@ -10,7 +11,6 @@ from graphrec.model.model import with_attributes
 from graphrec.rules import read_rules
 from graphrec.serving.http.metrics import Metrics
 from graphrec.serving.live import LiveRecommender
-from graphrec.serving.process import return_memory
 from graphrec.serving.state_folder import Cells, StateFolder
 
 log = logging.getLogger("graphrec")

@@ -12,6 +12,7 @@ from functools import partial
 
 from starlette.types import ASGIApp
 
+from graphrec.engine.memory import return_memory
 from graphrec.journal.address import Address
 from graphrec.journal.database import open_private
 from graphrec.serving.http.access import Access
@@ -20,7 +21,7 @@ from graphrec.serving.http.metrics import Metrics
 from graphrec.serving.jobs import Job, Jobs
 from graphrec.serving.live import LiveRecommender
 from graphrec.serving.live.scoring import TURN_SECONDS, OrderScorer
-from graphrec.serving.process import exit_with_parent, return_memory
+from graphrec.serving.process import exit_with_parent
 from graphrec.serving.state_folder import StateFolder
 from graphrec.serving.switching import ModelSwitch
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from graphrec.engine.memory import release_memory
 from graphrec.errors import DataError
 from graphrec.reading import limits
 from graphrec.reading.formats.delimiters import (
@@ -24,7 +25,7 @@ from graphrec.reading.formats.delimiters import (
 )
 from graphrec.reading.formats.quoting import BROKEN_QUOTE, mend_quotes
 from graphrec.reading.roles import Roles
-from graphrec.reading.table import Cells, Column, Faults, Mask, Table, line_location, release_memory
+from graphrec.reading.table import Cells, Column, Faults, Mask, Table, line_location
 from graphrec.reading.vocabulary import TOTAL
 
 _BLOCK_BYTES = 2**22
@@ -63,7 +64,7 @@ class DelimitedTable(Table):
         width = self._usual_width if self._usual_width > reach and self._separator != " " else named
         table, ragged = self._read(width, [*positions, *range(named, width)])
         line_of = self._line_finder(len(table) + len(ragged))
-        rows = np.delete(np.arange(len(table) + len(ragged)), [*ragged])
+        rows = np.delete(np.arange(len(table) + len(ragged), dtype=np.int32), [*ragged])
 
         fits = _is_blank(table.select(range(len(positions), table.num_columns)))
         misfits = dict.fromkeys(rows[~fits].tolist(), width)
@@ -80,14 +81,15 @@ class DelimitedTable(Table):
             else:
                 misfits[row] = len(cells)
 
-        rows = np.concatenate([rows, np.fromiter(padded, int)])
+        rows = np.concatenate([rows, np.fromiter(padded, np.int32)])
         order = np.argsort(rows, kind="stable") if padded else slice(None)
         columns = {}
         for at in positions:
+            release_memory()
             more = pa.array([cells[at] for cells in padded.values()], pa.string())
             column = Column.of(self.header[at], pa.chunked_array([*table[str(at)].chunks, more]))
             columns[at], table = column.take(order), table.drop_columns(str(at))
-            release_memory()
+        release_memory()
         label, rows = self.label, rows[order]
         # Where commas are decimal marks, programs separate columns with something else.
         decimal = "." if self._separator in (",", " ", DOUBLE_COLON) else None

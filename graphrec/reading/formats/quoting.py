@@ -36,12 +36,12 @@ def mend_quotes(data: bytes, separator: str) -> tuple[bytes, list[int]]:
 
 
 def _is_regular(data: bytes, separator: str) -> bool:
-    if b'"' not in data:
+    if (last := data.rfind(b'"')) < 0:
         return True
     # Arrow's regular expressions are several times as fast as Python's, which counts on every file.
     end = rf"\x{ord(separator):02x}\r\n"
     cell = rf'(?:"(?:[^"]|"")*"| *(?:[^ "{end}][^{end}]*)?)'
-    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    offsets = pa.array([0, min(last + 2, len(data))], pa.int64()).buffers()[1]
     whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)])
     return bool(pc.match_substring_regex(whole, rf"^{cell}(?:[{end}]{cell})*$")[0].as_py())
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from graphrec.engine.memory import release_memory
 from graphrec.errors import DataError, quoted
 from graphrec.export.pages.figures import GUEST_ROWS
 from graphrec.graph.events import Events, EventStatus, Kind, make_events, reaches
@@ -38,7 +39,7 @@ from graphrec.reading.meaning.quantities import child_lines, is_net, repeats, ta
 from graphrec.reading.meaning.statuses import Marks, read_statuses
 from graphrec.reading.meaning.times import ANY_SECONDS, NAT, Times, add_time_of_day, read_times
 from graphrec.reading.meaning.weights import kind_of_column
-from graphrec.reading.table import EventColumns, Mask, read_texts, release_memory
+from graphrec.reading.table import EventColumns, Mask, read_texts
 from graphrec.reading.vocabulary import PLACEHOLDER, SHARED_ID
 
 _MOST_TYPES = 20
