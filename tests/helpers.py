@@ -72,6 +72,17 @@ def random_orders(events, consumers, products, seed=0):
     )
 
 
+def short_visits(visits, products, seed=0):
+    """Each visit has three clicks, on products whose numbers lie close together."""
+    rng = np.random.default_rng(seed)
+    visit = np.repeat(np.arange(visits), 3)
+    product = (
+        rng.integers(products, size=visits)[visit] + rng.integers(30, size=len(visit))
+    ) % products
+    time = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(len(visit)), unit="h")
+    return pd.DataFrame({"consumer": visit + 1, "product": product + 1, "time": time})
+
+
 def edges(graph):
     weights = graph.matrix.tocoo()
     pairs = zip(graph.consumers[weights.row], graph.products[weights.col], strict=True)

@@ -25,6 +25,11 @@ def fade(age: Any, half_life: float) -> Any:
     return np.exp2(-age / half_life) + FADE_FLOOR
 
 
+def guest_vote(products: Any) -> Any:
+    """What each product counts for in a guest's order of so many."""
+    return GUEST_VOTES / np.maximum(products, GUEST_VOTES)
+
+
 def liking(weight: Any, top_rating: float) -> Any:
     """0 for the lowest of five stars, rising to 1 at three and a half. A quantity is always 1."""
     return np.minimum(np.maximum(2 * weight / top_rating - 0.4, 0), 1)
@@ -36,11 +41,9 @@ class Sales:
 
     graph: Graph
 
-    @cached_property
-    @derived
+    @property
     def period(self) -> float:
-        """In days, or 0 without times. It ignores the oldest edges, which may be placeholders."""
-        return float(np.quantile(self.graph.ages, 0.98))
+        return self.graph.period
 
     @cached_property
     def ages(self) -> Floats:
@@ -61,7 +64,7 @@ class Sales:
     def votes(self) -> Floats:
         """How much each edge counts: 1, or less in a guest's large order."""
         sizes = self.graph.consumer_degrees
-        votes = GUEST_VOTES / np.maximum(sizes, GUEST_VOTES)
+        votes = guest_vote(sizes)
         votes[: len(self.graph.consumers)] = 1
         return np.repeat(votes, sizes)
 
@@ -76,8 +79,7 @@ class Sales:
         graph = self.graph
         strengths = self.votes * ~graph.products.isin(graph.fees)[graph.weights.indices]
         if self.top_rating:
-            latest = np.append(graph.edge_starts[1:], len(graph.event_weight)) - 1
-            strengths *= liking(graph.event_weight[latest], self.top_rating)
+            strengths *= liking(graph.event_weight[graph.edge_ends()], self.top_rating)
         return np.asarray(strengths)
 
     def edges(self, half_life: float = np.inf) -> csr_array:
@@ -122,7 +124,8 @@ class Sales:
     def baskets(self) -> csr_array:
         """Baskets by products, with 1 for each product that a basket holds."""
         pairs = self.event_baskets, self.graph.event_product
-        return reweighted(csr_array((np.ones(len(pairs[0]), bool), pairs)), 1)
+        shape = pairs[0].max() + 1, len(self.graph.products)
+        return reweighted(csr_array((np.ones(len(pairs[0]), bool), pairs), shape), 1)
 
     @cached_property
     def basket_votes(self) -> csr_array:

@@ -21,8 +21,8 @@ from graphrec.auto.likeness import ATTRIBUTE_WEIGHT, alike
 from graphrec.auto.scoring import attribution
 from graphrec.auto.scoring.candidates import ANY, NEW, OWNED, CandidateFilter, Request
 from graphrec.auto.scoring.extractor import FeatureExtractor
-from graphrec.auto.scoring.features import BASE, FEATURES, Trend
-from graphrec.auto.scoring.listing import best_products, strongest_links
+from graphrec.auto.scoring.features import BASE, Trend
+from graphrec.auto.scoring.listing import best_products, links_to, strongest_links
 from graphrec.auto.scoring.named import Ranker
 from graphrec.auto.scoring.ranker import Weights, scores_of
 from graphrec.auto.scoring.seeding import SEEDINGS
@@ -96,9 +96,7 @@ class LearnedRecommender(Recommender):
             room = wanted + LEADERS + CUSTOM_CANDIDATES * len(self.scorers)
             ranker = self._ranker(histories, repeats=owned != NEW)
             asked = extractor.tables, seeding, eligible, request, ranker, wanted
-            _best_products(
-                *asked, extractor.scratch, np.empty((room, FEATURES), np.float32), *lists
-            )
+            _best_products(*asked, extractor.scratch, extractor.rows(room), *lists)
             return lists
 
         return select
@@ -164,8 +162,7 @@ class LearnedRecommender(Recommender):
         request = request._replace(extra=ProductSets.shared(1, products))
         extractor, lists = self.extractor, Ranked.blank(1, len(products))
         asked = extractor.tables, SEEDINGS[history.have_carts], eligible, request, ranker, 0
-        features = np.empty((len(products), FEATURES), np.float32)
-        _best_products(*asked, extractor.scratch, features, *lists)
+        _best_products(*asked, extractor.scratch, extractor.rows(len(products)), *lists)
         scores = dict(zip(lists.targets[0].tolist(), lists.scores[0].tolist(), strict=True))
         return np.array([scores.get(product, 0) for product in products.tolist()], np.float32)
 
@@ -184,20 +181,22 @@ class LearnedRecommender(Recommender):
             reasons = np.maximum(reasons, like)
         return np.asarray(reasons)
 
-    def attribute(self, history: Histories, product: int) -> Attribution:
-        owned = set(history.timeline.product[history.purchases()[1]].tolist())
-        request = self.request(history, history.seen, np.ones(len(self.graph.all_products), bool))
-        names = [name_of(scorer) for scorer in self.scorers]
-        ranker = self._ranker(history, product in owned)
-        score, by_signal, links, reached = attribution.attribute_score(
+    def score_parts(self, history: Histories, product: int) -> attribution.ScoreParts:
+        return attribution.attribute_score(
             self.extractor,
             self._baseline,
             SEEDINGS[history.have_carts],
-            ranker,
-            request,
+            self._ranker(history, product in _owned(history)),
+            self.request(history, history.seen, self._anything.allowed),
             product,
-            names,
+            [name_of(scorer) for scorer in self.scorers],
         )
+
+    def attribute(self, history: Histories, product: int) -> Attribution:
+        score, by_signal, reached = self.score_parts(history, product)
+        owned, names, extractor = _owned(history), [*map(name_of, self.scorers)], self.extractor
+        request, seeding = self._plain_request(history, history.seen), SEEDINGS[history.have_carts]
+        links = links_to(extractor.tables, seeding, request, product, extractor.scratch)
         # What the links are worth together is shared among the products by the strength of each.
         linked = sum(
             part
@@ -233,3 +232,7 @@ class LearnedRecommender(Recommender):
         task = "cart" if histories.have_carts else "any" if repeats else "new"
         live = None if histories.trends is None else self._weights.get(f"next_{task}")
         return live or self._weights.get(task, self._base)
+
+
+def _owned(history: Histories) -> set[int]:
+    return set(history.timeline.product[history.purchases()[1]].tolist())

@@ -31,7 +31,7 @@ from graphrec.graph.events import (
 )
 from graphrec.graph.fees import Purchases, find_fees
 from graphrec.graph.guests import of_guests
-from graphrec.graph.numbering import indices_in, number, renumber
+from graphrec.graph.numbering import categorical, indices_in, number, positions_in, renumber
 from graphrec.graph.ratings import WeightKind, guess_kind, rating_scale
 from graphrec.graph.timeline import Indices, Pairs, ProductSets, Timeline, consumer_blocks
 from graphrec.graph.times import MILLISECONDS_A_DAY, NO_TIME, newest_time
@@ -194,7 +194,8 @@ class Graph:
         # Cached values stay valid as long as products keep their indices and names.
         stale, changed = {"catalogue", "editions", "described"}, catalogue.columns.tolist()
         stale |= {"names", "fees"} if "name" in changed else set()
-        if not graph.catalogue.index.equals(self.catalogue.index):
+        is_same = merged.index.equals(self.catalogue.index)
+        if not is_same and (positions_in(self.all_products, merged.index) < 0).any():
             stale |= {"all_products", "names", "fees"}
             if (self.other_events["kind"] != Kind.PURCHASE).any():
                 stale |= {"interest", "_interest_and_dismissals", "timeline", "seen", "seen_sets"}
@@ -206,11 +207,11 @@ class Graph:
     def events(self) -> Events:
         """The table from which `from_events` gives this graph again."""
         bought = make_events(
-            pd.Categorical.from_codes(self.event_consumer, self.all_consumers),
-            pd.Categorical.from_codes(self.event_product, self.products),
+            categorical(self.event_consumer, self.all_consumers),
+            categorical(self.event_product, self.products),
             weight=self.event_weight,
             time=self.event_time.view("datetime64[ms]"),
-            order=pd.Categorical.from_codes(self.event_order, self.orders),
+            order=categorical(self.event_order, self.orders),
             price=self.event_price,
         )
         return concat_events([bought, self.other_events])
@@ -275,7 +276,7 @@ class Graph:
         others = self.other_events
         looked_at = others["product"][others["kind"] != Kind.PURCHASE].unique()
         known = self.catalogue.index.astype("str").union(pd.Index(looked_at, dtype="str"))
-        return self.products.append(known.difference(self.products))
+        return self.products.append(known[positions_in(self.products, known) < 0].sort_values())
 
     @cached_property
     def described(self) -> NDArray[np.bool_]:
@@ -290,17 +291,22 @@ class Graph:
         return rating_scale(self.event_weight) if kind == "rating" else 0.0
 
     @cached_property
-    def edge_starts(self) -> NDArray[np.intp]:
+    def edge_starts(self) -> NDArray[np.int32]:
         """Where each edge's run of events begins."""
-        changed = np.diff(self.event_consumer, prepend=-1) | np.diff(self.event_product, prepend=-1)
-        return np.flatnonzero(changed)
+        consumer, product = self.event_consumer, self.event_product
+        changed = (consumer[1:] != consumer[:-1]) | (product[1:] != product[:-1])
+        return np.flatnonzero(np.append(len(consumer) > 0, changed)).astype(np.int32)
+
+    def edge_ends(self) -> NDArray[np.int32]:
+        """Each edge's latest event."""
+        return np.append(self.edge_starts[1:], np.int32(len(self.event_time))) - 1
 
     @cached_property
     @derived
     def weights(self) -> csr_array:
         """`all_consumers` by products: each edge's summed weight."""
-        starts = self.edge_starts
-        rows = np.searchsorted(self.event_consumer[starts], np.arange(self.shape[0] + 1))
+        starts, everyone = self.edge_starts, np.arange(self.shape[0] + 1, dtype=np.int32)
+        rows = self.event_consumer[starts].searchsorted(everyone)
         sums = np.add.reduceat(self.event_weight, starts)
         return csr_array((sums, self.event_product[starts], rows.astype(np.int32)), self.shape)
 
@@ -386,29 +392,40 @@ class Graph:
     @derived
     def edge_times(self) -> NDArray[np.int64]:
         """Each edge's latest time, in the order of `weights.data`. With none it is the oldest."""
-        latest = np.maximum.reduceat(self.event_time, self.edge_starts)
-        return np.asarray(
-            np.maximum(latest, latest[latest != NO_TIME].min()) if self.has_times else latest
-        )
+        return self._edge_times()
+
+    def _edge_times(self) -> NDArray[np.int64]:
+        """For the constants below, which should not leave an array behind."""
+        return np.maximum(self.event_time[self.edge_ends()], self.oldest)
 
     @cached_property
     @derived
     def oldest(self) -> int:
-        return int(self.edge_times.min())
+        latest = self.event_time[self.edge_ends()]
+        return int(latest[latest != NO_TIME].min()) if self.has_times else NO_TIME
 
     @cached_property
     @derived
     def now(self) -> int:
         """The time from which ages count: `as_of`, or else the newest purchase, outliers aside."""
-        return newest_time(self.edge_times) if self.as_of is None else self.as_of
+        return newest_time(self._edge_times()) if self.as_of is None else self.as_of
 
     @cached_property
     @derived
     def ages(self) -> NDArray[np.float64]:
         """Days from each of the `edge_times` to `now`. Without any times, every age is 0."""
+        return self._ages()
+
+    def _ages(self) -> NDArray[np.float64]:
         if not self.has_times:
             return np.zeros(self.weights.nnz)
-        return np.asarray(np.maximum(self.now - self.edge_times, 0) / MILLISECONDS_A_DAY)
+        return np.asarray(np.maximum(self.now - self._edge_times(), 0) / MILLISECONDS_A_DAY)
+
+    @cached_property
+    @derived
+    def period(self) -> float:
+        """The days that the data covers, or 0. It ignores the oldest edges, as placeholders."""
+        return float(np.quantile(self._ages(), 0.98, overwrite_input=True))
 
     @cached_property
     def names(self) -> "pd.Series[str] | None":
@@ -439,7 +456,7 @@ class Graph:
 
     def recent_sales(self, since: int | None = None) -> "pd.Series[int]":
         """How many have bought each product, fees aside, since a time or else lately."""
-        latest = np.maximum.reduceat(self.event_time, self.edge_starts)
+        latest = self.event_time[self.edge_ends()]
         recent = latest >= (recent_start(latest) if since is None else since)
         buyers = np.bincount(self.event_product[self.edge_starts][recent], None, len(self.products))
         return pd.Series(buyers, self.products).drop(self.fees, errors="ignore")
@@ -568,7 +585,7 @@ def _sorted(events: Events) -> Events:
     texts = {}
     for name in ("consumer", "product", "order"):
         ids, codes = number(events[name], np.ones(len(events), bool))
-        texts[name] = pd.Categorical.from_codes(codes, ids)
+        texts[name] = categorical(codes, ids)
     table = make_events(**texts, **{n: events[n] for n in ("weight", "time", "kind", "status")})
     keys = ["consumer", "product", "time", "kind", "weight", "order"]
     return table.sort_values(keys, ignore_index=True) if len(table) else table

@@ -13,7 +13,8 @@ from scipy.sparse import csr_array
 
 Indices = NDArray[np.integer[Any]]
 
-_BLOCK = 2**14
+_IN_CACHE = 2**14
+"""Sorting so many events stays within the cache."""
 
 
 class Timeline(NamedTuple):
@@ -109,9 +110,9 @@ class ProductSets(NamedTuple):
         return matrix
 
 
-def consumer_blocks(consumers: Indices) -> Iterator[slice]:
-    """Blocks of events that divide no consumer's. Sorting one stays within the cache."""
-    starts = np.unique(consumers.searchsorted(consumers[::_BLOCK])).tolist()
+def consumer_blocks(consumers: Indices, size: int = _IN_CACHE) -> Iterator[slice]:
+    """Blocks of about so many events, which divide no consumer's."""
+    starts = np.unique(consumers.searchsorted(consumers[::size])).tolist()
     return map(slice, starts, [*starts[1:], None])
 
 

@@ -62,6 +62,7 @@ class _Checker:
         self.tables = FeatureExtractor.of(self.graph, self.tokens, learned.tables).tables
         sales = Sales(self.graph)
         self.keep = neighbours_for(model.algorithm, sales, learned.channels, learned.one_vote)
+        self.trips = network.second_trips(learned.channels, self.keep, self.graph)
         self.recent = sales.recent(channels.TOKEN_HALF_LIFE)
         self.relevance = products.relevance(sales).astype(float)
 
@@ -77,9 +78,19 @@ class _Checker:
                 return 1
             walked[indices, Channel[name]] = list(found.values())
         walked **= [channel.spec.power for channel in Channel]
-        pruning = self._pruning(walked, targets)
-        walked[:, Channel.SECOND] = self._second_trip(source)
-        return max(pruning, largest_difference(weights, walked[targets]))
+        is_direct = weights[:, [not channel.spec.twice for channel in Channel]].any(axis=1)
+        direct, offers, room = targets[is_direct], np.zeros(len(walked)), 0
+        pruning = _pruning(self._votes(walked), direct, self.keep)
+        for channel, fewest in self.trips.items():
+            arriving = self._second_trip(source, Channel[channel.spec.twice])
+            if not fewest:
+                walked[direct, channel] = arriving[direct]
+            elif len(direct) < fewest:
+                walked[:, channel], room = arriving, fewest - len(direct)
+                offers = arriving * self.relevance[:, channel]
+                offers[[source, *direct]] = 0
+        filling = _pruning(offers, targets[~is_direct], room)
+        return max(pruning, filling, largest_difference(weights, walked[targets]))
 
     def activations(self, consumer: int) -> float:
         """How far the kernels' activations are from a plain walk through the network."""
@@ -94,7 +105,8 @@ class _Checker:
             if product < len(self.graph.products):
                 targets, weights = self._row(product)
                 weights = weights[:, [each.spec.channel for each in Activation]]
-                walked[targets] += seed * tables.source_factors[product] * weights
+                discounts = tables.source_factors[product] @ tables.source_discounts
+                walked[targets] += seed * discounts * weights
             else:
                 self._through_tokens(product, seed, walked)
         return largest_difference(computed, walked)
@@ -104,26 +116,19 @@ class _Checker:
         edges = slice(*spans[source])
         return targets[edges].astype(np.intp), weights[edges]
 
-    def _pruning(self, walked: Table, kept: NDArray[Any]) -> float:
-        """By how much a dropped link beats a kept one. A near tie may rightly go either way."""
+    def _votes(self, walked: Table) -> Table:
         shares = walked * self.relevance
-        votes = (shares / np.maximum(shares.sum(axis=0), np.finfo(float).tiny)).sum(axis=1)
-        if len(set(kept)) != min(self.keep, np.count_nonzero(votes)) or len(set(kept)) < len(kept):
-            return 1
-        best_dropped = np.delete(votes, kept).max(initial=0)
-        return float(max(1 - votes[kept].min() / best_dropped, 0)) if best_dropped else 0
+        return np.asarray((shares / np.maximum(shares.sum(axis=0), np.finfo(float).tiny)).sum(1))
 
-    def _second_trip(self, source: int) -> Table:
-        """Two `MID` edges of the pruned network in a row, through the strongest first ones."""
+    def _second_trip(self, source: int, channel: Channel) -> Table:
+        """Two of a channel's edges in the pruned network, through the strongest first ones."""
         middles, weights = self._row(source)
         # In the network's precision, since the last digit can decide which are the strongest.
-        sent = weights[:, Channel.MID] * (1 / self.graph.product_degrees[middles]).astype(
-            np.float32
-        )
+        sent = weights[:, channel] * (1 / self.graph.product_degrees[middles]).astype(np.float32)
         arriving = np.zeros(len(self.graph.products))
         for at in np.lexsort((middles, -sent))[: network.SECOND_STEPS]:
             targets, onward = self._row(middles[at])
-            arriving[targets] += float(sent[at]) * onward[:, Channel.MID]
+            arriving[targets] += float(sent[at]) * onward[:, channel]
         return arriving
 
     def _seeds(self, consumer: int, seeding: Seeding) -> dict[int, Table]:
@@ -162,3 +167,11 @@ class _Checker:
                 walked[holders[entries], activation] += (
                     seed[activation] * (value * values[entries]) ** 2
                 )
+
+
+def _pruning(votes: Table, kept: NDArray[Any], keep: int) -> float:
+    """By how much a dropped link beats a kept one. A near tie may rightly go either way."""
+    if len(set(kept)) != min(keep, np.count_nonzero(votes)) or len(set(kept)) < len(kept):
+        return 1
+    best_dropped = np.delete(votes, kept).max(initial=0)
+    return float(max(1 - votes[kept].min() / best_dropped, 0)) if best_dropped else 0

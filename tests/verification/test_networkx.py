@@ -9,7 +9,7 @@ from graphrec.algorithms.round_trip import Exponents, Rp3Beta
 from graphrec.auto.scoring import channels, network, spreading
 from graphrec.model import core_of
 from graphrec.model.registry import make_algorithm
-from tests.helpers import random_orders, shop_of_kind
+from tests.helpers import random_orders, shop_of_kind, short_visits
 
 
 @pytest.mark.parametrize("name", ["figure1.csv", "weighted.csv"])
@@ -50,6 +50,19 @@ def auto(kind="orders"):
     return graphrec.fit(graphrec.read(events, products=products), neighbours=12, learn=False)
 
 
+def auto_on_visits():
+    return graphrec.fit(graphrec.read(short_visits(500, 400)), learn=False)
+
+
+def test_auto_where_products_have_few_neighbours(monkeypatch):
+    monkeypatch.setattr(network, "SECOND_STEPS", 6)
+    model = auto_on_visits()
+    assert graphrec.verify(model, sample=40).ok
+    # The model has filled each product up to 20 neighbours.
+    monkeypatch.setattr(network, "FILLED_SHARE", 0.04)
+    assert not graphrec.verify(model, sample=40).ok
+
+
 @pytest.mark.parametrize("kind", ["orders", "views", "ratings", "undated", "partly dated"])
 def test_auto_with_every_cut_in_force(kind, monkeypatch):
     monkeypatch.setattr(channels, "FAN_OUT", 9)
@@ -62,7 +75,7 @@ def test_auto_with_every_cut_in_force(kind, monkeypatch):
 
 @pytest.mark.parametrize("channel", channels.Channel, ids=lambda channel: channel.name)
 def test_a_wrong_weight_in_any_channel_fails(channel):
-    model = auto("views")
+    model = auto_on_visits() if channel.spec.fills_to else auto("views")
     core_of(model).fitted.learned.tables["weights"][:, channel] *= 1.001
     assert not graphrec.verify(model, sample=30).ok
 

@@ -32,7 +32,6 @@ from graphrec.auto.scoring.features import (
     Pair,
     Product,
 )
-from graphrec.auto.scoring.listing import links_to
 from graphrec.auto.scoring.ranker import Weights, scores_of
 from graphrec.auto.scoring.seeding import Seeding
 from graphrec.auto.scoring.spreading import ProductTables
@@ -52,8 +51,6 @@ class ScoreParts(NamedTuple):
     score: float
     by_signal: dict[str, float]
     """They sum to the score. `POPULARITY` includes what any unlinked product would get."""
-    links: dict[int, float]
-    """The strength of the link from each product of the history."""
     reached: bool
 
 
@@ -87,7 +84,6 @@ def attribute_score(
     )
     request = request._replace(barred=ProductSets.shared(1), extra=ProductSets.shared(1, [product]))
     whole = extractor.candidates(seeding, anything, request, 0).features
-    links = links_to(tables, seeding, request, product, extractor.scratch)
     # It has some activation, or else it is in the history or the cart.
     reached = bool(whole[0, :MATCH].any()) or product in request.carts.product
 
@@ -114,7 +110,7 @@ def attribute_score(
     scores = scores_of(ranker, features).astype(float)
     by_signal = {names[at]: v for at, v in zip(players, shapley_values(scores), strict=True)}
     by_signal[POPULARITY] += float(scores[0])
-    return ScoreParts(float(scores[-1]), by_signal, links, reached)
+    return ScoreParts(float(scores[-1]), by_signal, reached)
 
 
 def shapley_values(worth: NDArray[np.float64]) -> list[float]:

@@ -21,6 +21,7 @@ from graphrec.auto.scoring.features import (
     Product,
 )
 from graphrec.auto.scoring.neighbourhood import write_neighbourhoods
+from graphrec.auto.scoring.product_features import NEVER_SOLD
 from graphrec.auto.scoring.seeding import Seeding
 from graphrec.auto.scoring.spreading import (
     BEST,
@@ -35,8 +36,7 @@ from graphrec.auto.scoring.spreading import (
     load_activations,
     load_consumer,
     load_pairs,
-    read_history,
-    spread,
+    prefetch_product,
 )
 from graphrec.engine.compiled.cutting import cut_key
 from graphrec.engine.compiled.heap import key_of
@@ -47,6 +47,7 @@ from graphrec.engine.compiled.simd import (
     loader,
     maximum,
     multiply,
+    prefetch_one,
     splat,
     store,
     store_at,
@@ -137,14 +138,11 @@ def choose(
     wanted: int,
     scratch: Scratch,
 ) -> int:
-    """Spread a row's history, and leave the slots of its candidates in `scratch.candidates`.
+    """After a row's history has spread, leave its candidates' slots in `scratch.candidates`.
 
     First come `wanted` of them: some bestsellers, and the best by the base score. The request's
     extra ones follow. Returns their number.
     """
-    now = request.clocks[row]
-    read_history(tables, seeding, request.timeline, request.carts, row, now, scratch)
-    spread(tables, seeding, scratch)
     slots, products, priorities = scratch.slots, scratch.products, scratch.priorities
     activations, pairs, consumer = scratch.activations, scratch.pairs, scratch.consumer
     factors = tables.base_factors
@@ -240,13 +238,21 @@ def write_features(
     mix = multiply(load_activations(seeding.mix, 0), shares)
     blocks, sold = len(embedding) // LANES, len(embeddings)
     for at in range(count):
+        prefetch_product(tables.features, scratch.products[scratch.candidates[at]])
+        prefetch_one(starts, scratch.products[scratch.candidates[at]])
+    for at in range(count):
         slot, start = scratch.candidates[at], at * FEATURES
         product = scratch.products[slot]
         store_at(features, start, multiply(load_activations(scratch.activations, slot), shares))
         store_at(features, start + PAIR, load_pairs(pairs, slot if slot < in_history else 0))
         for column in range(MATCH, PRODUCT):
             features[at, column] = 0
-        store_at(features, start + PRODUCT, _load_product(tables.features, min(product, sold)))
+        own = (
+            _load_product(tables.features, product)
+            if product < sold
+            else _load_product(NEVER_SOLD, 0)
+        )
+        store_at(features, start + PRODUCT, own)
         store_at(features, start + CONSUMER, load_consumer(scratch.consumer, 0))
 
         features[at, BASE] = _base(tables.base_factors, scratch, mix, slot, product, in_history)

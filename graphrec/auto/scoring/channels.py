@@ -17,6 +17,8 @@ TOKEN_FAN_OUT = 150
 TOKEN_HALF_LIFE = 0.25
 LARGEST_STEP = 5
 """A step of more products says little of what leads to what, and costs much, so it is left out."""
+FILLED_SHARE = 0.05
+"""A product that is linked to this share of the catalogue needs no more neighbours."""
 EXPONENT = 0.65
 """How far a consumer, basket or step with many products is discounted."""
 
@@ -34,6 +36,10 @@ class Link:
     """0.5, 1 or 2, to which a link's sum is raised. With 0.5, many weak links beat a strong one."""
     undated_exponent: float = EXPONENT
     """Without times nothing fades, so channels through buyers differ in their discount."""
+    twice: str = ""
+    """Through the network: the channel of which it takes two links in a row."""
+    fills_to: int = 0
+    """If set, only a product with fewer neighbours has it, and gets new ones up to this number."""
 
     def exponent(self, dated: bool) -> float:
         return EXPONENT if dated else self.undated_exponent
@@ -45,8 +51,8 @@ class Channel(Numbered):
     LONG = Link("buyer", signals.SAME_BUYERS, 4, undated_exponent=0.2)
     MID = Link("buyer", signals.SAME_BUYERS, 0.2, undated_exponent=0.55)
     SHORT = Link("buyer", signals.SAME_BUYERS, 0.04, undated_exponent=1)
-    SECOND = Link("network", signals.SAME_BUYERS)
-    """Two `MID` links in a row: what everybody nearby buys."""
+    SECOND = Link("network", signals.SAME_BUYERS, twice="MID")
+    """What everybody nearby buys."""
     BASKET = Link("basket", signals.SAME_ORDER)
     AFTER = Link("basket", signals.BOUGHT_NEXT, offsets={1: 0.7, 2: 0.49, 3: 0.343})
     ATTRIBUTES = Link("token", signals.ATTRIBUTES, power=2)
@@ -55,6 +61,8 @@ class Channel(Numbered):
     NEXT = Link("step", signals.BOUGHT_NEXT, offsets={1: 1}, power=0.5)
     SOON = Link("step", signals.BOUGHT_NEXT, offsets={d: 1 / d for d in range(1, 9)}, power=0.5)
     BEFORE = Link("step", signals.SAME_BUYERS, offsets={-d: 1 / d for d in range(1, 5)}, power=0.5)
+    FURTHER = Link("network", signals.SAME_BUYERS, twice="LONG", fills_to=96)
+    """A product with few buyers has met few of those that go with it. Its neighbours know more."""
 
 
 CHANNELS = tuple(Channel.__members__)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection
+from copy import copy
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,11 +17,12 @@ from graphrec.auto.scoring.features import BASE, FEATURES, Product
 from graphrec.auto.scoring.listing import best_products
 from graphrec.auto.scoring.low_rank import embeddings
 from graphrec.auto.scoring.named import Arrays, Ranker
-from graphrec.auto.scoring.network import ProductNetwork, build_network
+from graphrec.auto.scoring.network import ProductNetwork, build_network, second_trips
 from graphrec.auto.scoring.ranker import Weights
 from graphrec.auto.scoring.seeding import Seeding
 from graphrec.auto.scoring.spreading import Matrix, ProductTables, Scratch
-from graphrec.auto.scoring.walks import postings, walks
+from graphrec.auto.scoring.walks import postings, token_hops, walks
+from graphrec.engine.compiled.arrays import paged_zeros
 from graphrec.engine.compiled.jit import bound
 from graphrec.engine.kernels import Dense
 from graphrec.graph import MILLISECONDS_A_DAY, Graph
@@ -44,7 +46,13 @@ class FeatureExtractor(threading.local):
         self, arrays: Arrays, tables: ProductTables, bestsellers: NDArray[np.uint32]
     ) -> None:
         self.arrays, self.tables, self._bestsellers = arrays, tables, bestsellers
-        self.scratch = Scratch.of(tables)
+        self.scratch, self._rows = Scratch.of(tables), paged_zeros((0, FEATURES))
+
+    def rows(self, candidates: int) -> Dense:
+        """This thread's room for the features of one list."""
+        if len(self._rows) < candidates:
+            self._rows = paged_zeros((candidates, FEATURES))
+        return self._rows
 
     @classmethod
     def build(
@@ -58,17 +66,20 @@ class FeatureExtractor(threading.local):
         channels: Collection[str] = CHANNELS,
         neighbourhoods: bool = False,
     ) -> Self:
-        sales = Sales(graph)
+        constants = graph.oldest if graph.period else 0, graph.period, graph.top_rating
+        # What this caches is larger than the network, so it goes onto a copy of the graph.
+        sales = Sales(copy(graph))
         arrays = {
             "features": products.product_features(sales, one_vote),
             "embeddings": embeddings(sales, seed),
-            "constants": np.array(
-                [graph.oldest if sales.period else 0, sales.period, sales.top_rating], float
-            ),
+            "constants": np.array(constants, float),
         }
-        relevance, paths = products.relevance(sales), walks(sales, tokens, channels, one_vote)
-        del sales  # What it has cached is as large as the network.
-        network = build_network(paths, relevance, graph.product_degrees, neighbours, threads)
+        relevance, by_tokens = products.relevance(sales), token_hops(sales, tokens)
+        degrees = sales.graph.product_degrees
+        del sales
+        paths = walks(graph, by_tokens, channels, one_vote, threads)
+        trips = second_trips(channels, neighbours, graph)
+        network = build_network(paths, trips, relevance, degrees, neighbours, threads)
         return cls.of(graph, tokens, network._asdict() | arrays, neighbourhoods)
 
     @classmethod
@@ -79,10 +90,12 @@ class FeatureExtractor(threading.local):
         oldest, period, top_rating = arrays["constants"].tolist()
         features = arrays["features"]
         holders = postings(tokens, features[:, Product.SALES_LONG])
+        discounts, by_activation = products.source_factors(features, dated=bool(period))
         tables = ProductTables(
             network=ProductNetwork(*(arrays[name] for name in ProductNetwork._fields)),
-            features=np.vstack([features, products.NEVER_SOLD]),
-            source_factors=products.source_factors(features, dated=bool(period)),
+            features=features,
+            source_factors=discounts,
+            source_discounts=by_activation,
             base_factors=np.vstack([products.base_factors(features), np.array([1, 0], np.float32)]),
             embeddings=arrays["embeddings"],
             tokens=Matrix(tokens.indptr, tokens.indices, tokens.data),

@@ -84,7 +84,7 @@ class Activation(Numbered):
     LAST_NEXT = Spread(Channel.NEXT, Seeds.LAST_STEP, 0.1, prior=1, floor=2e-4)
     LAST_SOON = Spread(Channel.SOON, Seeds.LAST_STEP, 0.3, prior=1, floor=2e-4)
     LAST_BEFORE = Spread(Channel.BEFORE, Seeds.LAST_STEP, 0.1, prior=1, floor=2e-4)
-    LAST_LONG = Spread(Channel.LONG, Seeds.LAST_STEP)
+    LAST_FURTHER = Spread(Channel.FURTHER, Seeds.LAST_STEP, 0.3)
     PREVIOUS_SOON = Spread(Channel.SOON, Seeds.STEP_BEFORE, prior=1, floor=2e-4)
     RECENT_NEXT = Spread(Channel.NEXT, Seeds.STEPS, prior=1, floor=2e-4)
     RECENT_SOON = Spread(Channel.SOON, Seeds.STEPS, 0.4, prior=1, floor=2e-4)

@@ -62,6 +62,9 @@ def best_products(
             products[row, at] = -1
         for at in range(n, best.shape[1]):
             best[row, at], bases[row, at] = 0, 0
+        now = request.clocks[row]
+        read_history(tables, seeding, request.timeline, request.carts, row, now, scratch)
+        spread(tables, seeding, scratch)
         count = choose(tables, seeding, eligible, request, row, wanted, scratch)
         write_features(tables, seeding, request, row, count, scratch, features[kept:])
         if not n:

@@ -31,11 +31,14 @@ def write_neighbourhoods(
     """Write these features of the first `count` of `scratch.candidates`."""
     spans, targets, weights = tables.network
     products, senders, scale = scratch.products, scratch.senders, scratch.scales[SHARES, _MID]
+    discount = 0
+    while not tables.source_discounts[discount, _MID]:
+        discount += 1
     for slot in range(1, scratch.used[SLOTS_END]):
         product = products[slot]
         if product < len(spans):
             share = scratch.activations[slot, _MID] * scale
-            senders[product, 0] = share * tables.source_factors[product, _MID]
+            senders[product, 0] = share * tables.source_factors[product, discount]
             if slot <= MOST_SEEDS and slot < scratch.used[HISTORY_END]:
                 senders[product, 1] = scratch.seeds[slot, _MID] * scale
     for at in range(count):

@@ -1,29 +1,42 @@
 """The pruned product network: one list of neighbours a product, with a weight for each channel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphrec.auto.scoring.channels import Channel
+from graphrec.auto.scoring.channels import FILLED_SHARE, Channel
 from graphrec.auto.scoring.walks import Walk
 from graphrec.engine.compiled.cutting import BINS, cut_key
 from graphrec.engine.compiled.heap import key_of
 from graphrec.engine.compiled.jit import inlined, kernel, subroutine
-from graphrec.engine.compiled.simd import add, loader, multiply, square_root, store, times, total
+from graphrec.engine.compiled.simd import (
+    add,
+    loader,
+    multiply,
+    prefetch_one,
+    prefetcher,
+    square_root,
+    store,
+    times,
+    total,
+)
 from graphrec.engine.kernels import Dense
 from graphrec.engine.workers import in_blocks
+from graphrec.graph import Graph
 from graphrec.graph.timeline import spans_of
 
 SECOND_STEPS = 32
 """The number of a product's strongest neighbours that the second trip goes through."""
 
+_AHEAD = 6
+"""How many entries ahead a walk asks for the memory that it will need."""
 _BLOCK = 1024
-_MID, _SECOND, _CHANNELS = int(Channel.MID), int(Channel.SECOND), len(Channel)
+_CHANNELS = len(Channel)
 _HAS_POWER = np.array([[c.spec.power == p for c in Channel] for p in (0.5, 1, 2)], np.float32)
 
-load_channels = loader(len(Channel))
+load_channels, prefetch_channels = loader(len(Channel)), prefetcher(len(Channel))
 
 
 class ProductNetwork(NamedTuple):
@@ -34,16 +47,39 @@ class ProductNetwork(NamedTuple):
     """Edges by channels."""
 
 
+class _FirstTrip(NamedTuple):
+    spans: NDArray[np.int64]
+    weights: Dense
+    """One channel's side by side, since the second trip is mostly a wait for memory."""
+    steps: Dense
+    """By product: the share of what arrives that it sends on."""
+    relevance: Dense
+
+
+def second_trips(used: Collection[str], keep: int, graph: Graph) -> dict[Channel, int]:
+    """The channels through the network that apply, each with the neighbours that it fills up to."""
+    # Only a history's last step is sent so far, and without times it has none.
+    most = min(keep, int(FILLED_SHARE * len(graph.products))) if graph.period else 0
+    trips = {c: min(c.spec.fills_to, most) for c in Channel if c.spec.twice and c.name in used}
+    return {each: fewest for each, fewest in trips.items() if fewest or not each.spec.fills_to}
+
+
 def build_network(
-    walks: Sequence[Walk], relevance: Dense, degrees: NDArray[np.int64], keep: int, threads: int
+    walks: Sequence[Walk],
+    trips: Mapping[Channel, int],
+    relevance: Dense,
+    degrees: NDArray[np.int64],
+    keep: int,
+    threads: int,
 ) -> ProductNetwork:
-    """Keep each product's `keep` best neighbours.
+    """Keep each product's `keep` best neighbours, and then take the second `trips`.
 
     Each channel has one vote a product, which it shares among the targets by their weight times
     their `relevance`, a table of products by channels.
     """
     size = len(degrees)
-    spans = spans_of(np.minimum(sum(walk.reach() for walk in walks), min(keep, size)))[:-1]
+    reach, fewest = sum(walk.reach() for walk in walks), max(trips.values(), default=0)
+    spans = spans_of(np.minimum(np.clip(reach, fewest, keep), size))[:-1]
     # One spare edge, which the branch-free loops may write to.
     room = int(spans[-1, 1]) + 1
     network = ProductNetwork(
@@ -51,15 +87,19 @@ def build_network(
     )
     steps = np.array(1 / degrees, np.float32)
 
-    def for_all(step: Callable[[slice], None]) -> None:
-        list(in_blocks(step, size, max(_BLOCK, size // 64), threads, "Linking products"))
+    def for_all(step: Callable[..., None], *arguments: Any) -> None:
+        def run(rows: slice) -> None:
+            step(*arguments, rows.start, rows.stop, network)
 
-    for_all(lambda rows: _link(tuple(walks), relevance, rows.start, rows.stop, keep, network))
-    # The second trip is mostly a wait for memory, so it gets its channel's weights side by side.
-    mids = network.weights[:, _MID].copy()
-    for_all(
-        lambda rows: _add_second_trip(steps, mids, rows.start, rows.stop, SECOND_STEPS, network)
-    )
+        list(in_blocks(run, size, max(_BLOCK, size // 64), threads, "Linking products"))
+
+    for_all(_link, tuple(walks), relevance, keep)
+    direct = spans.copy()
+    for channel, fewest in trips.items():
+        if not fewest or np.diff(direct).min() < fewest:
+            weights = network.weights[:, Channel[channel.spec.twice]].copy()
+            first = _FirstTrip(direct, weights, steps, relevance)
+            for_all(_add_second_trip, first, int(channel), SECOND_STEPS, fewest)
     return network
 
 
@@ -74,9 +114,9 @@ def _raised(sums: Any) -> Any:
 def _link(
     walks: Sequence[Walk],
     relevance: Dense,
+    keep: int,
     first: int,
     last: int,
-    keep: int,
     network: ProductNetwork,
 ) -> None:
     size = len(relevance)
@@ -91,6 +131,7 @@ def _link(
             used = _follow(walk, source, slots, targets, sums, used)
         weighted = times(load_channels(sums, 0), np.float32(0))
         for slot in range(2, used):
+            prefetch_channels(relevance, targets[min(slot + 2 * _AHEAD, used - 1)])
             weights = _raised(load_channels(sums, slot))
             store(sums, slot, weights)
             weighted = add(weighted, multiply(weights, load_channels(relevance, targets[slot])))
@@ -130,6 +171,15 @@ def _follow(
     column = np.uint64(weights.shape[1] > 1)
     end, done = walk.out_starts[source + 1], 0
     for entry in range(walk.out_starts[source], end):
+        if entry + 2 * _AHEAD < len(nodes):
+            later = max(nodes[entry + 2 * _AHEAD] + walk.first_offset, 0)
+            prefetch_one(walk.back_starts, later)
+            prefetch_one(owners, later)
+            soon = walk.back_starts[max(nodes[entry + _AHEAD] + walk.first_offset, 0)]
+            for line in range(2):
+                prefetch_one(products, soon + 16 * line)
+            for line in range(2 * weights.shape[1]):
+                prefetch_one(weights, soon * weights.shape[1] + 16 * line)
         own = nodes[entry]
         first = own + walk.first_offset
         for node in range(max(first, done), min(first + len(offsets), len(owners))):
@@ -162,27 +212,52 @@ def _follow(
 
 @kernel
 def _add_second_trip(
-    steps: Dense, mids: Dense, first: int, last: int, most: int, network: ProductNetwork
+    trip: _FirstTrip,
+    channel: int,
+    most: int,
+    fewest: int,
+    first: int,
+    last: int,
+    network: ProductNetwork,
 ) -> None:
-    spans, targets, weights = network
-    longest = 1  # By a loop, since numba's array.max would import scipy.linalg at every start.
-    for source in range(first, last):
-        longest = max(longest, spans[source, 1] - spans[source, 0] + 1)
-    sent, contested = np.empty(longest, np.float32), np.empty(longest, np.int64)
-    histogram = np.zeros(BINS, np.uint32)
-    slots, arriving = np.zeros(len(steps), np.uint32), np.zeros(longest + 1, np.float32)
+    (spans, weights, steps, relevance), targets, size = trip, network.targets, len(trip.steps) + 2
+    slots, reached = np.zeros(size, np.uint32), np.empty(size, np.uint32)
+    arriving, votes = np.zeros(size, np.float32), np.empty(size, np.float32)
+    histogram, contested = np.zeros(BINS, np.uint32), np.empty(size, np.int64)
     for source in range(first, last):
         start, count = spans[source, 0], spans[source, 1] - spans[source, 0]
+        if 0 < fewest <= count:
+            continue
+        # Slot 0 takes the paths to all other products, and one more those back to the source.
         for at in range(count):
-            slots[targets[start + at]], arriving[at + 1] = at + 1, 0
-            sent[at] = mids[start + at] * steps[targets[start + at]]
-        cut = 0
+            neighbour = reached[at + 1] = targets[start + at]
+            slots[neighbour], votes[at] = at + 1, weights[start + at] * steps[neighbour]
+        slots[source], reached[count + 1], used = count + 1, source, count + 2
+        cut, room = 0, fewest - count
         if count > most:
-            cut = cut_key(targets[start:], sent, np.uint64(count), most, histogram, contested)
+            cut = cut_key(targets[start:], votes, np.uint64(count), most, histogram, contested)
         for at in range(count):
-            middle = targets[start + at]
-            if sent[at] > 0 and key_of(sent[at], middle, 0) >= cut:
+            middle, sent = targets[start + at], votes[at]
+            if sent > 0 and key_of(sent, middle, 0) >= cut:
                 for edge in range(np.uint64(spans[middle, 0]), np.uint64(spans[middle, 1])):
-                    arriving[slots[targets[edge]]] += sent[at] * mids[edge]
+                    if room > 0 and not slots[targets[edge]]:
+                        slots[targets[edge]], reached[used] = used, targets[edge]
+                        used += 1
+                    arriving[slots[targets[edge]]] += sent * weights[edge]
         for at in range(count):
-            slots[targets[start + at]], weights[start + at, _SECOND] = 0, arriving[at + 1]
+            network.weights[start + at, channel] = arriving[at + 1]
+
+        further, found = reached[count + 2 :], used - count - 2
+        for at in range(found):
+            votes[at] = arriving[count + 2 + at] * relevance[further[at], channel]
+        cut, edge = 0, start + count
+        if found > max(room, 0):
+            cut = cut_key(further, votes, np.uint64(found), room, histogram, contested)
+        for at in range(found):
+            if votes[at] > 0 and key_of(votes[at], further[at], 0) >= cut:
+                targets[edge] = further[at]
+                network.weights[edge, channel] = arriving[count + 2 + at]
+                edge += 1
+        network.spans[source, 1] = edge
+        for slot in range(1, used):
+            slots[reached[slot]] = arriving[slot] = 0

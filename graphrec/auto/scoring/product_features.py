@@ -86,8 +86,11 @@ def bestsellers(features: Dense) -> NDArray[np.uint32]:
     return np.lexsort((ranks[:, 0], ranks.min(axis=1))).astype(np.uint32)
 
 
-def source_factors(features: Dense, dated: bool) -> Dense:
-    """Products by activations: what a product of the history sends. A bestseller says less."""
+def source_factors(features: Dense, dated: bool) -> tuple[Dense, Dense]:
+    """What a product of the history sends in each activation. A bestseller says less.
+
+    It is the product of two tables: products by distinct discounts, and those by activations.
+    """
     exponents = np.full(len(Activation), SOURCE, np.float32)
     for each in Activation:
         if each.spec.channel.spec.through == "token":
@@ -95,8 +98,9 @@ def source_factors(features: Dense, dated: bool) -> Dense:
         elif each.spec.seeds == Seeds.LATEST and not dated:
             # An undated history has no latest products, so these discount bestsellers more.
             exponents[each] = UNDATED_SOURCE
-    distinct, columns = np.unique(exponents, return_inverse=True)
-    return ((features[:, [Product.BUYERS]] + SHRINK) ** -distinct).take(columns, axis=1)
+    distinct = np.unique(np.append(exponents, np.float32(0)))
+    factors = (features[:, [Product.BUYERS]] + SHRINK) ** -distinct
+    return factors, (distinct[:, None] == exponents).astype(np.float32)
 
 
 def base_factors(features: Dense) -> Dense:

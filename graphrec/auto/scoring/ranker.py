@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from graphrec.auto.scoring.features import BASE, CONSUMER, FEATURES, FLOORS, NAMES, Consumer
 from graphrec.auto.scoring.named import HIDDEN, HIGH, LINEAR, LOW, TERMS, UNBOUNDED, Ranker
+from graphrec.engine.compiled.arrays import paged_zeros
 from graphrec.engine.compiled.jit import bound, in_place, inlined
 from graphrec.engine.compiled.simd import (
     add,
@@ -46,9 +47,10 @@ class Weights(NamedTuple):
     @classmethod
     def of(cls, ranker: Ranker) -> Self:
         columns = np.array([NAMES.index(name) for name in ranker.features], np.uint64)
-        hidden = np.zeros((FEATURES + 2, HIDDEN), np.float32)
+        hidden = paged_zeros((FEATURES + 2, HIDDEN))
         hidden[[*columns.tolist(), BIAS, OUTPUT]] = ranker.table[:, :HIDDEN]
-        terms = np.repeat(np.array([[0], [-UNBOUNDED], [UNBOUNDED]], np.float32), FEATURES, axis=1)
+        terms = paged_zeros((TERMS, FEATURES))
+        terms[LOW], terms[HIGH] = -UNBOUNDED, UNBOUNDED
         terms[:, columns] = ranker.table[:-2, HIDDEN:].T
         constant = float(ranker.table[-2, HIDDEN + LINEAR])
         own = columns < CONSUMER

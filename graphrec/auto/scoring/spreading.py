@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from graphrec.algorithms.sales import FADE_FLOOR, liking
 from graphrec.auto.scoring.features import Activation, Consumer, Pair, Product, Seeds
-from graphrec.auto.scoring.network import ProductNetwork, load_channels
+from graphrec.auto.scoring.network import ProductNetwork, load_channels, prefetch_channels
 from graphrec.auto.scoring.seeding import Seeding
+from graphrec.engine.compiled.arrays import paged_zeros
 from graphrec.engine.compiled.cutting import BINS
 from graphrec.engine.compiled.jit import inlined, subroutine
 from graphrec.engine.compiled.simd import (
@@ -21,6 +22,8 @@ from graphrec.engine.compiled.simd import (
     loader,
     multiply,
     picker,
+    prefetch_one,
+    prefetcher,
     splat,
     store,
     times,
@@ -43,9 +46,10 @@ SHARES, SEEDS, BEST = range(3)
 """The rows of `Scratch.scales`."""
 
 load_activations, load_pairs, load_consumer = map(loader, map(len, (Activation, Pair, Consumer)))
+prefetch_pair, prefetch_product = prefetcher(2), prefetcher(len(Product))
 by_activation = picker([int(each.spec.channel) for each in Activation])
 """From a link's weight in each channel to its weight for each activation."""
-_ACTIVATIONS = len(Activation)
+_ONES = np.ones(len(Activation), np.float32)
 _liking = inlined(liking)
 
 
@@ -58,13 +62,14 @@ class Matrix(NamedTuple):
 class ProductTables(NamedTuple):
     """All that the kernels know of the products.
 
-    Tables have a row for each sold product. `features` and `base_factors` have one more, which
-    stands for all the others.
+    Tables have a row for each sold product. `base_factors` has one more, which stands for all the
+    others.
     """
 
     network: ProductNetwork
     features: Dense
     source_factors: Dense
+    source_discounts: Dense
     base_factors: Dense
     embeddings: Dense
     tokens: Matrix
@@ -110,23 +115,23 @@ class Scratch(NamedTuple):
     def of(cls, tables: ProductTables) -> Self:
         size = len(tables.is_fee) + 2
         return cls(
-            slots=np.zeros(size, np.uint32),
-            products=np.zeros(size, np.uint32),
-            seeds=np.zeros((size, len(Activation)), np.float32),
-            activations=np.zeros((size, len(Activation)), np.float32),
-            pairs=np.zeros((size, len(Pair)), np.float32),
-            priorities=np.zeros(size, np.float32),
-            senders=np.zeros((size, 2), np.float32),
+            slots=paged_zeros(size, np.uint32),
+            products=paged_zeros(size, np.uint32),
+            seeds=paged_zeros((size, len(Activation))),
+            activations=paged_zeros((size, len(Activation))),
+            pairs=paged_zeros((size, len(Pair))),
+            priorities=paged_zeros(size),
+            senders=paged_zeros((size, 2)),
             fades=np.zeros(len(Seeds), np.float32),
             profiles=np.zeros((len(tables.postings.starts), 2), np.float32),
             embedding=np.zeros(tables.embeddings.shape[1], np.float32),
             consumer=np.zeros(len(Consumer), np.float32),
             scales=np.zeros((3, len(Activation)), np.float32),
             used=np.ones(3, np.int64),
-            candidates=np.zeros(size, np.uint32),
-            scores=np.zeros(size, np.float32),
+            candidates=paged_zeros(size, np.uint32),
+            scores=paged_zeros(size),
             histogram=np.zeros(BINS, np.uint32),
-            keys=np.zeros(size, np.int64),
+            keys=paged_zeros(size, np.int64),
         )
 
 
@@ -139,18 +144,18 @@ def claim(slots: Any, products: Any, used: Any, product: Any) -> Any:
     return slot, used + fresh
 
 
-@inlined
+@subroutine
 def _fade(age: Any, half_life: Any) -> Any:
     return np.float32(np.exp2(np.float32(-age / half_life)) + FADE_FLOOR)
 
 
-@inlined
-def _seed(weights: Any, fades: Any) -> Any:
-    """What an event starts each activation with, from how far it has faded in each way."""
-    seed = load_activations(weights, Seeds.ALL.value)
-    for way in range(1, len(weights)):
-        seed = add(seed, times(load_activations(weights, way), fades[way]))
-    return seed
+@subroutine
+def _blend(rows: Any, factors: Any) -> Any:
+    """The sum of some rows of activations, each times its factor. The first factor is 1."""
+    blend = load_activations(rows, 0)
+    for at in range(1, len(rows)):
+        blend = add(blend, times(load_activations(rows, at), factors[at]))
+    return blend
 
 
 @subroutine
@@ -168,8 +173,8 @@ def read_history(
     consumer, fades, used = scratch.consumer, scratch.fades, 1
     for entry in range(carts.spans[row, 0], carts.spans[row, 1]):
         slot, used = claim(slots, products, used, np.uint32(carts.product[entry]))
-        for activation in range(_ACTIVATIONS):
-            seeds[slot, activation] += carts.weight[entry]
+        weights = times(load_activations(_ONES, 0), np.float32(carts.weight[entry]))
+        store(seeds, slot, add(load_activations(seeds, slot), weights))
     scratch.used[CART_END], consumer[Consumer.CART.value] = used, used - 1
 
     first, last = timeline.spans[row, 0], timeline.spans[row, 1]
@@ -197,7 +202,7 @@ def read_history(
                 fades[Seeds.STEPS.value] * SEED_DECAY * counts if steps else 1
             )
             fades[Seeds.LAST_STEP.value], fades[Seeds.STEP_BEFORE.value] = steps == 0, steps == 1
-            bought, viewed = _seed(seeding.bought, fades), _seed(seeding.viewed, fades)
+            bought, viewed = _blend(seeding.bought, fades), _blend(seeding.viewed, fades)
             steps += 1
         product = np.uint32(timeline.product[event])
         slot, used = claim(slots, products, used, product)
@@ -242,6 +247,12 @@ def spread(tables: ProductTables, seeding: Seeding, scratch: Scratch) -> None:
     tokens, postings, profiles = tables.tokens, tables.postings, scratch.profiles
     used, senders = scratch.used[HISTORY_END], min(scratch.used[HISTORY_END], MOST_SEEDS + 1)
     all_seeds, sold, mainstream, peer_size = load_activations(seeds, 0), 0, 0.0, 0.0
+    # In a large shop most of the time is a wait for memory, so it is asked for ahead.
+    for slot in range(1, senders):
+        prefetch_pair(spans, products[slot])
+        prefetch_product(tables.features, products[slot])
+        prefetch_one(tables.source_factors, products[slot] * len(tables.source_discounts))
+        prefetch_one(tokens.starts, products[slot])
     for slot in range(1, senders):
         source = products[slot]
         if tables.is_fee[source]:
@@ -274,11 +285,15 @@ def spread(tables: ProductTables, seeding: Seeding, scratch: Scratch) -> None:
         for block in range(blocks):
             factors = times(load(tables.embeddings, source * blocks + block), weight)
             store(scratch.embedding, block, add(load(scratch.embedding, block), factors))
-        sent = multiply(
-            load_activations(seeds, slot), load_activations(tables.source_factors, source)
-        )
+        discounts = _blend(tables.source_discounts, tables.source_factors[source])
+        sent = multiply(load_activations(seeds, slot), discounts)
         store(seeds, slot, sent)
+        following = min(products[min(slot + 1, senders - 1)], len(spans) - 1)
+        ahead = spans[following, 0] - spans[source, 0]
         for edge in range(np.uint64(spans[source, 0]), np.uint64(spans[source, 1])):
+            prefetch_channels(weights, np.int64(edge) + ahead)
+            prefetch_one(targets, np.int64(edge) + ahead)
+            prefetch_pair(tables.base_factors, targets[edge])
             target, used = claim(slots, products, used, targets[edge])
             arriving = multiply(by_activation(load_channels(weights, edge)), sent)
             store(activations, target, add(load_activations(activations, target), arriving))
@@ -294,7 +309,7 @@ def spread(tables: ProductTables, seeding: Seeding, scratch: Scratch) -> None:
     consumer[Consumer.MAINSTREAM.value] = np.exp(mainstream / max(sold, 1))
     consumer[Consumer.PEER_SIZE.value] = np.exp(peer_size / max(sold, 1))
     for at in range(BEST):
-        for column in range(_ACTIVATIONS):
+        for column in range(scales.shape[1]):
             scales[at, column] = 1 / scales[at, column] if scales[at, column] > 1e-20 else 0
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from graphrec.algorithms.sales import Sales, fade
 from graphrec.algorithms.weighting import power
@@ -16,6 +16,10 @@ from graphrec.auto.scoring import channels
 from graphrec.auto.scoring.channels import EXPONENT, Channel, Link
 from graphrec.engine.hop import Floats, as_float32, reweighted, row_numbers, scaled
 from graphrec.engine.kernels import Dense
+from graphrec.engine.memory import release_memory
+from graphrec.engine.workers import in_blocks
+from graphrec.graph import Graph
+from graphrec.graph.blocks import block_of, consumer_ranges
 from graphrec.graph.events import Kind
 
 TOGETHER = 3
@@ -23,12 +27,42 @@ TOGETHER = 3
 
 
 class Hops(NamedTuple):
-    out: csr_array
-    """Products by the nodes in between."""
+    """For some consumers: the nodes in between, by products."""
+
+    into: csr_array
+    """From each product to the node."""
     backs: Sequence[csr_array]
-    """Those nodes by products: one for all channels, or one for each, with the same pattern."""
+    """From the node to each product: one for all channels, or one for each, with one pattern."""
     owners: NDArray[np.int32] | None = None
     """The consumer of each basket or step. They are numbered by consumer, and then by time."""
+
+
+class _Nodes(NamedTuple):
+    """`Hops` as arrays, which those of the next consumers continue."""
+
+    into_sizes: NDArray[np.int32]
+    into_products: NDArray[np.int32]
+    into_weights: Dense
+    has_new_owner: NDArray[np.bool_]
+    back_sizes: NDArray[np.int32]
+    back_products: NDArray[np.int32]
+    back_weights: Dense
+
+    @classmethod
+    def of(cls, hops: Hops) -> "_Nodes":
+        """The first of the `backs` decides what a hub keeps."""
+        into, back = as_float32(hops.into), as_float32(hops.backs[0])
+        kept = strongest_entries(back, channels.FAN_OUT)
+        owners = np.zeros(back.shape[0], np.int32) if hops.owners is None else hops.owners
+        return cls(
+            np.diff(into.indptr),
+            into.indices,
+            into.data,
+            np.diff(owners, prepend=-1) != 0,
+            np.minimum(np.diff(back.indptr), channels.FAN_OUT),
+            back.indices[kept],
+            np.column_stack([each.data[kept].astype(np.float32) for each in hops.backs]),
+        )
 
 
 class Walk(NamedTuple):
@@ -48,28 +82,28 @@ class Walk(NamedTuple):
     back_weights: Dense
 
     @classmethod
-    def of(cls, group: Sequence[Channel], hops: Hops, used: Collection[str]) -> "Walk":
-        """The first of the `backs` decides what a hub keeps."""
-        out, back = as_float32(hops.out), hops.backs[0]
-        kept = strongest_entries(back, channels.FAN_OUT)
-        sizes = np.minimum(np.diff(back.indptr), channels.FAN_OUT)
+    def of(
+        cls, group: Sequence[Channel], nodes: _Nodes, products: int, used: Collection[str]
+    ) -> "Walk":
         first, last = (pick(pick(each.spec.offsets) for each in group) for pick in (min, max))
         offsets = np.zeros((last + 1 - first, TOGETHER), np.float32)
         for at, channel in enumerate(group):
             for offset, weight in channel.spec.offsets.items():
                 offsets[offset - first, at] = weight * (channel.name in used)
+        into = nodes.into_weights, nodes.into_products, _starts(nodes.into_sizes)
+        out = csc_array(into, (products, len(nodes.into_sizes))).tocsr()
         return cls(
             int(group[0]),
             len(group),
             out.indptr,
             out.indices,
             out.data,
-            np.zeros(len(sizes), np.int32) if hops.owners is None else hops.owners,
+            np.cumsum(nodes.has_new_owner, dtype=np.int32),
             first,
             offsets,
-            np.append(0, np.cumsum(sizes)).astype(np.int32),
-            back.indices[kept].astype(np.int32, copy=False),
-            np.column_stack([each.data[kept].astype(np.float32) for each in hops.backs]),
+            _starts(nodes.back_sizes),
+            nodes.back_products,
+            nodes.back_weights,
         )
 
     def reach(self) -> NDArray[np.int64]:
@@ -85,16 +119,52 @@ class Walk(NamedTuple):
         return np.diff(paths[self.out_starts])
 
 
-def walks(sales: Sales, tokens: csr_array, used: Collection[str], one_vote: bool) -> list[Walk]:
+def walks(
+    graph: Graph, by_tokens: Hops | None, used: Collection[str], one_vote: bool, threads: int
+) -> list[Walk]:
     """Always as many, so that one compiled kernel serves all data. Those without data are empty."""
-    size, source = len(sales.graph.products), _HopSource(sales, tokens, one_vote)
-    nowhere = Hops(csr_array((size, 1)), [csr_array((1, size))])
-    found = []
-    for group in walked_together():
-        is_used = any(channel.name in used for channel in group)
-        hops = source.hops([channel.spec for channel in group]) if is_used else None
-        found.append(Walk.of(group, hops or nowhere, used))
-    return found
+    size, ranges = len(graph.products), consumer_ranges(graph)
+    nowhere = Hops(csr_array((1, size)), [csr_array((1, size))])
+
+    def nodes_of(links: Sequence[Link], at: slice) -> _Nodes | None:
+        hops = _HopSource(Sales(block_of(graph, ranges[at.start])), one_vote).hops(links)
+        return hops and _Nodes.of(hops)
+
+    def walk(group: Sequence[Channel]) -> Walk:
+        links, parts = [channel.spec for channel in group], []
+        if any(channel.name in used for channel in group):
+            if links[0].through != "token":
+                found = in_blocks(partial(nodes_of, links), len(ranges), 1, threads, "Walking")
+                parts = list(filter(None, found))
+            elif by_tokens:
+                parts = [_Nodes.of(by_tokens)]
+        nodes = _joined(parts or [_Nodes.of(nowhere)])
+        return Walk.of(group, nodes, size, used)
+
+    return [*map(walk, walked_together())]
+
+
+def token_hops(sales: Sales, tokens: csr_array) -> Hops | None:
+    if not tokens.nnz:
+        return None
+    recent = sales.recent(channels.TOKEN_HALF_LIFE)
+    return Hops(tokens[: len(recent)].T.tocsr(), [postings(tokens, recent)])
+
+
+def _joined(parts: list[_Nodes]) -> _Nodes:
+    """It empties `parts`, so that only one array at a time exists twice."""
+    if len(parts) == 1:
+        return parts.pop()
+    columns, joined = list(zip(*parts, strict=True)), []
+    parts.clear()
+    while columns:
+        joined.append(np.concatenate(columns.pop(0)))
+        release_memory()
+    return _Nodes._make(joined)
+
+
+def _starts(sizes: NDArray[np.int32]) -> NDArray[np.int32]:
+    return np.append(np.int32(0), np.cumsum(sizes, dtype=np.int32))
 
 
 def walked_together() -> Iterator[list[Channel]]:
@@ -107,21 +177,16 @@ def walked_together() -> Iterator[list[Channel]]:
 @dataclass(eq=False)
 class _HopSource:
     sales: Sales
-    tokens: csr_array
     one_vote: bool
 
     def hops(self, links: Sequence[Link]) -> Hops | None:
         sales, graph = self.sales, self.sales.graph
         match links[0].through:
             case "buyer":
-                return Hops(self._strengths.T.tocsr(), [*map(self._from_buyers, links)])
+                return Hops(self._strengths, [*map(self._from_buyers, links)])
             case "viewer" if (graph.interest.product < len(graph.products)).any():
                 return Hops(self._to_viewers(), [*map(self._from_buyers, links)])
-            case "token" if self.tokens.nnz:
-                recent = sales.recent(channels.TOKEN_HALF_LIFE)
-                return Hops(self.tokens[: len(graph.products)], [postings(self.tokens, recent)])
             case "basket" if sales.period or len(graph.orders):
-                sales = Sales(graph)  # Its baskets go with it, before the next walk needs room.
                 votes = sales.basket_votes.data if self.one_vote else 1
                 return self._through(links, sales.baskets, votes, *sales.basket_owners_and_ages)
             case "step" if sales.period:
@@ -141,9 +206,9 @@ class _HopSource:
         graph = self.sales.graph
         consumer, product, _, _ = graph.interest
         sold = product < len(graph.products)
-        pairs = product[sold], consumer[sold]
-        viewed = reweighted(csr_array((np.ones(sold.sum(), bool), pairs), graph.shape[::-1]), 1)
-        return scaled(viewed, columns=power(viewed.sum(axis=0), -EXPONENT))
+        pairs = consumer[sold], product[sold]
+        viewed = reweighted(csr_array((np.ones(sold.sum(), bool), pairs), graph.shape), 1)
+        return scaled(viewed, rows=power(viewed.sum(axis=1), -EXPONENT))
 
     def _through(
         self,
@@ -159,7 +224,7 @@ class _HopSource:
         sizes = np.diff(groups.indptr)
         strengths = self._strengths[np.repeat(owners, sizes), groups.indices]
         discount = power(sizes, -EXPONENT).astype(np.float32)
-        out = as_float32(scaled(reweighted(groups, strengths * votes), rows=discount)).T.tocsr()
+        into = scaled(reweighted(groups, strengths * votes), rows=discount)
         half_lives = [link.half_life for link in links]
         liked = reweighted(groups, strengths)
         backs = [
@@ -168,7 +233,7 @@ class _HopSource:
         ]
         # Without times, a consumer's baskets are in no order, so none follows another.
         dated = bool(self.sales.period)
-        return Hops(out, backs, owners if dated else np.arange(len(owners), dtype=np.int32))
+        return Hops(into, backs, owners if dated else np.arange(len(owners), dtype=np.int32))
 
 
 def _steps(sales: Sales) -> tuple[csr_array, Floats, NDArray[np.int32], Floats]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from graphrec.auto.scoring.features import BASE, CONSUMER, FEATURES
 from graphrec.auto.scoring.named import HIDDEN, HIGH, LINEAR, LOW, TERMS, UNBOUNDED, Ranker
 from graphrec.auto.scoring.ranker import BIAS, OUTPUT, Weights, add_inputs, load_features, output
+from graphrec.engine.compiled.arrays import paged_zeros
 from graphrec.engine.compiled.jit import inlined, kernel
 from graphrec.engine.compiled.simd import add, exceeds, load, maximum, multiply, splat, store, times
 from graphrec.engine.kernels import Dense
@@ -43,7 +44,7 @@ class Examples(NamedTuple):
 def fit_ranker(examples: Examples, random: np.random.Generator, effort: int = 1) -> Ranker:
     """By AdamW (Loshchilov and Hutter 2019), from a ranker that orders by the base score.
 
-    `effort` multiplies the steps, which then share the same weight decay.
+    `effort` multiplies the steps, which are then shorter, and share the same weight decay.
     """
     sample = examples.features[:: len(examples.features) // 20_000 + 1] * np.float32(PRECISION)
     low, high, mean = sample.min(axis=0), sample.max(axis=0), sample.mean(axis=0, dtype=float)
@@ -71,7 +72,7 @@ def fit_ranker(examples: Examples, random: np.random.Generator, effort: int = 1)
 
 def _blank(reads: NDArray[np.bool_]) -> tuple[Dense, Weights]:
     """Zeros as one array, and as the weights of a ranker that reads some features."""
-    parameters = np.zeros((FEATURES + 2) * HIDDEN + TERMS * FEATURES, np.float32)
+    parameters = paged_zeros((FEATURES + 2) * HIDDEN + TERMS * FEATURES)
     hidden, terms = np.split(parameters, [-TERMS * FEATURES])
     columns = np.flatnonzero(reads).astype(np.uint64)
     own, shared = columns[columns < CONSUMER], columns[columns >= CONSUMER]
@@ -100,7 +101,7 @@ def _descend(
         _add_gradient(ranker, examples, standard, starts, batch, NORMALISING, slopes)
         first += 0.1 * (gradient - first)
         second += 0.01 * (gradient**2 - second)
-        rate = RATE * min(step / 20, 1) * (1 - (step - 1) / steps)
+        rate = RATE / effort**0.5 * min(step / 20, 1) * (1 - (step - 1) / steps)
         direction = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.99**step)) + 1e-6)
         parameters -= rate * (direction + DECAY / effort * parameters)
 

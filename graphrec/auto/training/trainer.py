@@ -27,6 +27,7 @@ from graphrec.auto.training.descent import Examples, fit_ranker
 from graphrec.auto.training.examples import Labelled, joined
 from graphrec.auto.training.replay import SPARSE_FACTOR, Lesson, Replay
 from graphrec.auto.training.windows import is_sparse
+from graphrec.engine.memory import release_memory
 from graphrec.engine.workers import in_blocks
 from graphrec.graph import Graph
 from graphrec.options.rules import Rules
@@ -65,8 +66,11 @@ class Trainer:
     channels: Sequence[str] = CHANNELS
 
     def learn(self) -> Learned:
-        if not self.algorithm.learn:
-            return self.rebuild({}, {})
+        rankers, report = self._train() if self.algorithm.learn else ({}, {})
+        release_memory()
+        return self.rebuild(rankers, report)
+
+    def _train(self) -> tuple[dict[str, Ranker], dict[str, Any]]:
         by_time = bool(self._sales.period)
         lessons, validation = self._replay(by_time)
         if by_time and _lists(lessons, "new") + _lists(lessons, "any") < FEWEST_LISTS:
@@ -98,7 +102,7 @@ class Trainer:
                 "until": str(last_day) if self.graph.has_times else None,
                 "inherited": False,
             }
-        return self.rebuild(rankers, report)
+        return rankers, report
 
     def inherit(self, older: Learned, older_graph: Graph) -> Learned:
         """Keep an older model's rankers, unless they do not suit this graph or it teaches more."""
@@ -196,8 +200,9 @@ def _pooled(lessons: Sequence[Lesson], task: Task) -> Examples:
     """Recent windows count for more, as far as they hold enough lists to learn from."""
     parts = [(lesson.examples, lesson.recency) for lesson in lessons if lesson.task == task]
     floor = AMPLE_LISTS / sum(len(part.weights) * recency for part, recency in parts)
+    factors = (np.float32(max(recency, min(floor, 1))) for _, recency in parts)
     return joined(
-        [p._replace(weights=p.weights * max(recency, min(floor, 1))) for p, recency in parts]
+        [p._replace(weights=p.weights * f) for (p, _), f in zip(parts, factors, strict=True)]
     )
 
 
@@ -233,6 +238,6 @@ def _reliance(recommender: LearnedRecommender, random: np.random.Generator) -> d
     lists = select(histories, histories.seen, 2, recommender.workers(1).kernels)
     for row, entries in enumerate(lists.entries()):
         for product, score, _ in entries:
-            parts = recommender.attribute(histories.take(slice(row, row + 1)), product).by_signal
+            parts = recommender.score_parts(histories.take(slice(row, row + 1)), product).by_signal
             total.update({name: part / score for name, part in parts.items() if part > 0})
     return {name: round(100 * part / total.total(), 1) for name, part in total.most_common()}

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from graphrec.algorithms.base import Algorithm
-from graphrec.algorithms.sales import Sales
 from graphrec.auto.algorithm import Auto
 from graphrec.auto.scoring.named import Ranker
 from graphrec.engine.workers import thread_count
@@ -51,7 +50,7 @@ def from_json(
         if "features" in stored:
             rankers[task] = Ranker.checked(stored["features"][task], table)
         else:
-            rankers[task] = format_2.ranker(table, dated=bool(Sales(graph).period))
+            rankers[task] = format_2.ranker(table, dated=bool(graph.period))
     built = stored.get("one_vote", False), tuple(stored.get("channels", format_2.CHANNELS))
     trainer = Trainer(graph, algorithm, (), stored["seed"], thread_count(threads), *built)
     report = dict(stored["report"])

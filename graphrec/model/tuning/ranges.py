@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from graphrec.graph import Graph
 
 
@@ -79,7 +77,7 @@ def search_ranges(graph: Graph, algorithm: str) -> dict[str, SearchRange]:
     """The ranges that mean something on this graph, with half-lives in days."""
     ranges = SEARCH_RANGES.get(algorithm, {})
     # Not the oldest edge, since one placeholder date would set the scale.
-    days = float(np.quantile(graph.ages, 0.98))
+    days = graph.period
     if not days:
         ranges = ranges | _UNDATED.get(algorithm, {})
         return {key: each for key, each in ranges.items() if not each.timed}
