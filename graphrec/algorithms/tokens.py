@@ -12,6 +12,7 @@ from scipy.sparse import csr_array, hstack
 from graphrec.engine.hop import as_float32, reweighted, scaled
 from graphrec.graph import Graph
 from graphrec.graph.catalogue import attribute_type
+from graphrec.graph.numbering import positions_in
 
 PROSE_WORDS = 5
 """The average number of words from which a text attribute is split into words, as names are."""
@@ -42,8 +43,11 @@ def token_matrix(graph: Graph) -> csr_array:
     names = sorted(
         name for name in graph.catalogue.columns if is_descriptive(graph.catalogue[name])
     )
-    catalogue = graph.catalogue[names].reindex(graph.all_products)
-    columns = [_tokens(catalogue[name], name == "name") for name in names]
+    rows = positions_in(graph.catalogue.index, graph.all_products)
+    cells = (graph.catalogue[name].array.take(rows, allow_fill=True) for name in names)
+    columns = [
+        _tokens(pd.Series(each), name == "name") for name, each in zip(names, cells, strict=True)
+    ]
     matrix = hstack([csr_array((size, 1)), *columns], format="csr")
     products = np.bincount(matrix.indices, minlength=matrix.shape[1])
     matrix = scaled(reweighted(matrix, 1), columns=np.log(size / np.maximum(products, 1)))

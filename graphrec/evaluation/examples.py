@@ -45,7 +45,7 @@ def _example(model: Model, cases: Cases, n: int, row: int) -> Example:
     wanted = cases.truth[[row]].indices
 
     def name(product: int) -> str:
-        return lister.parts.names[product] or lister.parts.ids[product]
+        return str(lister.parts.names[product] or lister.parts.ids[product])
 
     places = []
     for item in lister.items(int(history.consumers[0]), n, cart=cart, because=True)[:LONGEST]:

@@ -127,7 +127,7 @@ def _judge_purchases(purchases: Purchases, size: int) -> tuple[Mask, Mask]:
 
 def _words(texts: Any) -> pa.Array:
     """Lower-case words without accents, one space apart."""
-    text = pa.array(texts.astype("str")).cast(pa.string())
+    text = pa.array(texts.astype("str").array).cast(pa.string())
     for pattern in (_DETAIL, _GIVEN_AWAY):
         text = pc.replace_substring_regex(text, pattern, r"\1")
     text = pc.replace_substring(pc.utf8_lower(text), "%", " percent ")

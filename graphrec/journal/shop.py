@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from graphrec.errors import DataError
 from graphrec.graph import MILLISECONDS_A_DAY, Graph
+from graphrec.graph.numbering import text_hashes
 
 SAMPLED_PURCHASES = 1_000
 SHARED_PRODUCTS = 0.2
@@ -93,8 +94,7 @@ class Shop(NamedTuple):
 
 
 def _hashes(texts: "pd.Index[str] | pd.Series[str]", key: str) -> Hashes:
-    hashes = pd.util.hash_array(texts.to_numpy(object), hash_key=key, categorize=False)
-    return hashes.astype(np.uint32)
+    return text_hashes(texts, hash_key=key).astype(np.uint32)
 
 
 def _shared(one: Hashes, other: Hashes) -> float:

@@ -4,7 +4,6 @@ import logging
 import math
 import os
 from collections.abc import Mapping
-from itertools import chain
 from numbers import Real
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphrec.errors import UnknownIdError, UsageError, quoted
+from graphrec.graph.id_index import id_index
 from graphrec.graph.ids import clean_id
 from graphrec.graph.timeline import ProductSets
 from graphrec.options import option
@@ -19,35 +19,10 @@ from graphrec.options.values import texts
 
 log = logging.getLogger("graphrec")
 
-MOST_IN_A_DICTIONARY = 100_000
-"""A dictionary finds an id in a tenth of the time, and takes ten times the memory."""
-
-
-class _SortedHashes:
-    def __init__(self, ids: "pd.Index[str]") -> None:
-        self._ids, step = ids.array, MOST_IN_A_DICTIONARY // 10
-        blocks = (ids[start : start + step].tolist() for start in range(0, len(ids), step))
-        hashes = np.fromiter(map(hash, chain.from_iterable(blocks)), np.int64, len(ids))
-        self._order = np.argsort(hashes).astype(np.int32)
-        self._hashes = hashes[self._order]
-
-    def get(self, id_: str, default: int) -> int:
-        at = int(self._hashes.searchsorted(wanted := hash(id_)))
-        while at < len(self._hashes) and self._hashes[at] == wanted:
-            if self._ids[index := int(self._order[at])] == id_:
-                return index
-            at += 1
-        return default
-
 
 class Lookup:
     def __init__(self, ids: "pd.Index[str]", kind: str) -> None:
-        self._indices = (
-            _SortedHashes(ids)
-            if len(ids) > MOST_IN_A_DICTIONARY
-            else {id_: index for index, id_ in enumerate(ids.tolist())}
-        )
-        self._kind = kind
+        self._indices, self._kind = id_index(ids), kind
 
     def find(self, wanted: object) -> int:
         """The index of an id, or -1."""

@@ -14,10 +14,10 @@ from scipy.sparse import csr_array
 from graphrec.errors import UsageError
 from graphrec.graph import Graph
 from graphrec.graph.catalogue import AttributeType, attribute_type
+from graphrec.graph.id_index import id_index
 from graphrec.graph.ids import composed
 from graphrec.options import option
 from graphrec.rules.conditions import find_attribute
-from graphrec.rules.product_index import product_index
 
 MAX_GROUPINGS = 64
 ID = "product"
@@ -122,7 +122,7 @@ def _encode(graph: Graph, name: str) -> Attribute:
     cells = _arrow(column.astype("str") if kind == "text" else column)
     if kind == "text" and _holds_lists(name, cells):
         kind, cells = "list", pc.split_pattern_regex(cells, r"\s*\|\s*")
-    products = product_index(graph).of_rows(column.index)
+    products = id_index(graph.all_products).of_rows(column.index)
     if kind == "list":
         products, cells = products[pc.list_parent_indices(cells).to_numpy()], cells.flatten()
     if kind in ("text", "list"):

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from graphrec.algorithms.ranked import Mask
 from graphrec.errors import UsageError, quoted
 from graphrec.graph import Graph
+from graphrec.graph.id_index import id_index
 from graphrec.graph.ids import clean_id
 from graphrec.graph.timeline import Indices
 from graphrec.rules.attributes import attribute, attribute_names
 from graphrec.rules.conditions import Condition
 from graphrec.rules.in_view import InView, meeting_in_view, references, referred_to
 from graphrec.rules.matching import meeting
-from graphrec.rules.product_index import product_index
 
 MAX_BOOST = 1e6
 
@@ -144,7 +144,7 @@ class Effects:
     def _pins(self, campaigns: Sequence[Campaign]) -> Iterable[Pin]:
         pins: dict[int, Pin] = {}
         for campaign in campaigns:
-            found = product_index(self._graph).find(map(clean_id, campaign.pin)).tolist()
+            found = id_index(self._graph.all_products).find(map(clean_id, campaign.pin)).tolist()
             for (id_, place), product in zip(campaign.pin.items(), found, strict=True):
                 if product < 0:
                     self._say(campaign, f"there is no product {quoted(id_)} to pin.")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from graphrec.errors import UsageError, listed, quoted
 from graphrec.graph import Graph
+from graphrec.graph.id_index import id_index
 from graphrec.graph.ids import clean_id
 from graphrec.graph.timeline import ProductSets, spans_of
 from graphrec.options import option
@@ -25,7 +26,6 @@ from graphrec.rules.campaigns import Campaign, Effects
 from graphrec.rules.conditions import Condition
 from graphrec.rules.in_view import InView, meeting_in_view, references
 from graphrec.rules.matching import meeting
-from graphrec.rules.product_index import product_index
 from graphrec.rules.promotions import kept_places
 
 log = logging.getLogger("graphrec")
@@ -90,7 +90,7 @@ class Filter:
         """
         day, matcher = conditions.today(), _Matcher(graph, strict, in_view)
         excluded = matcher.named("exclude", rules.exclude)
-        excluded[product_index(graph).find(graph.fees.tolist())] = True
+        excluded[id_index(graph.all_products).find(graph.fees.tolist())] = True
         where = [matcher.parse("where", text) for text in rules.where]
 
         masks = {option("where", each.text): matcher.meeting("where", each) for each in where}
@@ -245,7 +245,7 @@ class _Matcher:
         """A mask of the products with these ids. Unknown ids among known ones only warn."""
         found = np.zeros(len(self.graph.all_products), bool)
         cleaned = [clean_id(each) for each in ids]
-        indices = product_index(self.graph).find(cleaned)
+        indices = id_index(self.graph.all_products).find(cleaned)
         found[indices[indices >= 0]] = True
         if not (unknown := [cleaned[at] for at in np.flatnonzero(indices < 0)]):
             return found
@@ -278,7 +278,7 @@ class _Matcher:
         spaces = joined and not self.graph.all_products.str.contains(" ", regex=False).any()
         entries = [re.split(r"[,;|\s]" if spaces else r"[,;|\t\n]", entry) for entry in joined]
         parts = [clean_id(part.strip(" '\"[]")) for entry in entries for part in entry]
-        indices = product_index(self.graph).find(parts)
+        indices = id_index(self.graph.all_products).find(parts)
         if not alone and (indices >= 0).any():
             owners = [entry for entry, parts in zip(joined, entries, strict=True) for _ in parts]
             entry = owners[(indices >= 0).argmax()]
@@ -343,7 +343,7 @@ def _variants(graph: Graph, name: str) -> NDArray[np.int32]:
             raise UsageError("needs one value for each product, and some have several.")
     groups = parents.groupings[0].copy()
     # Variants often name their parent by its id, and the parent itself names none.
-    indices = product_index(graph).find(map(clean_id, parents.values.to_pylist()))
+    indices = id_index(graph.all_products).find(map(clean_id, parents.values.to_pylist()))
     named = np.flatnonzero((indices >= 0) & (groups[indices] < 0))
     groups[indices[named]] = named
     return groups

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphrec.graph import Graph
+from graphrec.graph.id_index import id_index
 from graphrec.graph.ids import clean_id
 from graphrec.rules.attributes import ID, attribute, attribute_names
 from graphrec.rules.conditions import Condition
 from graphrec.rules.matching import meeting
-from graphrec.rules.product_index import product_index
 
 InView: TypeAlias = Mapping[str, tuple[str, ...]]
 """For each attribute that stands in braces, its values on the product in view."""
@@ -51,6 +51,6 @@ def meeting_in_view(graph: Graph, condition: Condition, in_view: InView) -> NDAr
 
 def _ids(graph: Graph, values: list[str]) -> list[str]:
     """A cell of links is often one text, such as `P01, P02`."""
-    known = product_index(graph).find(map(clean_id, values)) >= 0
+    known = id_index(graph.all_products).find(map(clean_id, values)) >= 0
     parts = ([v] if is_id else re.split("[,;]", v) for v, is_id in zip(values, known, strict=True))
     return [clean_id(each) for part in parts for each in part]

@@ -36,7 +36,7 @@ _PURCHASES = {
     "event_time": np.int64,
     "event_order": np.int32,
 }
-_IDS = "consumers", "products"
+_IDS = "consumers", "products", "orders"
 _TEXTS = "consumer", "product", "order"
 _TIMELINE = {
     "spans": np.int64,
@@ -50,7 +50,7 @@ _TIMELINE = {
 def write_model(file: IO[bytes], fitted: Fitted) -> None:
     graph, learned = fitted.graph, fitted.learned
     catalogue, others = graph.catalogue, graph.other_events
-    header = {
+    header: dict[str, Any] = {
         "algorithm": fitted.algorithm.name,
         "parameters": fitted.algorithm.parameters(),
         "recipe": fitted.recipe,
@@ -59,7 +59,6 @@ def write_model(file: IO[bytes], fitted: Fitted) -> None:
         "revision": graph.revision,
         "journals": dict(graph.journals),
         "read_report": {**graph.read_report, **graph.lasting_options()},
-        **{name: getattr(graph, name).tolist() for name in _IDS},
         "other_ids": {name: others[name].cat.categories.tolist() for name in _TEXTS},
         "unlinked_products": graph.unlinked_products,
         "editions": dict(graph.editions),
@@ -96,9 +95,9 @@ def write_model(file: IO[bytes], fitted: Fitted) -> None:
         }
     if "version" not in header:
         # They can be millions, which as JSON would take seconds to read, in every worker.
-        groups["orders/"] = _text_arrays(graph.orders)
+        groups |= {f"{name}/": _text_arrays(getattr(graph, name)) for name in _IDS}
     else:
-        header["orders"] = graph.orders.tolist()
+        header |= {name: getattr(graph, name).tolist() for name in _IDS}
     arrays = {
         prefix + name: array for prefix, group in groups.items() for name, array in group.items()
     }
@@ -111,13 +110,13 @@ def read_model(file: File, mapped: bool = False, derived: dict[str, Any] | None 
         if header["version"] == 1:
             header, arrays = _from_format_1(header, arrays)
         catalogue, report = header["catalogue"], dict(header["read_report"])
-        ids = {name: pd.Index(header[name], dtype="str") for name in _IDS}
+        ids = {
+            name: pd.Index(header[name], dtype="str")
+            if name in header
+            else _texts(_group(arrays, f"{name}/"))
+            for name in _IDS
+        }
         ids["guests"] = pd.Index(header.get("guests", []), dtype="str")
-        ids["orders"] = (
-            pd.Index(header["orders"], dtype="str")
-            if "orders" in header
-            else _texts(_group(arrays, "orders/"))
-        )
         fields: dict[str, Any] = ids | _typed(arrays, _PURCHASES)
         if "event_price" in arrays:
             fields |= _typed(arrays, {"event_price": np.float32})

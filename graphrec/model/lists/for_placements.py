@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from time import time_ns
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from graphrec.engine.workers import Workers
 from graphrec.graph import MILLISECONDS_A_DAY
 from graphrec.graph.events import Kind
 from graphrec.graph.timeline import Indices, Pairs, ProductSets, entries_of
+from graphrec.graph.times import now
 from graphrec.options.rules import Rules
 
 RANK_OFFSET = 4
@@ -76,7 +76,7 @@ def with_taken_last(usual: Selector) -> Selector:
     """What is in the cart, or was just bought, comes after all else that could be listed."""
 
     def select(histories: Histories, barred: ProductSets, n: int, kernels: Kernels) -> Ranked:
-        if (taken := _taken(histories, time_ns() // 1_000_000)) is None:
+        if (taken := _taken(histories, now())) is None:
             return usual(histories, barred, n, kernels)
         lists = usual(histories, barred.adding(*taken), n, kernels)
         if (lists.targets[:, -1] >= 0).all():
@@ -86,8 +86,8 @@ def with_taken_last(usual: Selector) -> Selector:
     return select
 
 
-def _taken(histories: Histories, now: int) -> Pairs | None:
-    timeline, since = histories.timeline, now - CART_LASTS
+def _taken(histories: Histories, moment: int) -> Pairs | None:
+    timeline, since = histories.timeline, moment - CART_LASTS
     if not len(timeline.time) or timeline.time[timeline.spans[:, 1] - 1].max() < since:
         return None
     rows, events = entries_of(timeline.spans)
@@ -98,6 +98,6 @@ def _taken(histories: Histories, now: int) -> Pairs | None:
     is_taken = {}
     for row, product, kind, time in zip(rows[recent].tolist(), *columns, strict=True):
         if kind in (Kind.CART, Kind.PURCHASE, Kind.OTHER):
-            is_taken[row, product] = kind == Kind.CART or time >= now - JUST_BOUGHT
+            is_taken[row, product] = kind == Kind.CART or time >= moment - JUST_BOUGHT
     pairs = np.array([pair for pair, taken in is_taken.items() if taken])
     return (pairs[:, 0], pairs[:, 1]) if len(pairs) else None

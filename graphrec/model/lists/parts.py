@@ -16,6 +16,7 @@ from graphrec.algorithms.walk_recommender import WalkRecommender
 from graphrec.engine.kernels import Kernels
 from graphrec.graph import Graph
 from graphrec.graph.derived import derived
+from graphrec.graph.id_index import Texts, by_index
 from graphrec.model.fitted import Fitted
 from graphrec.model.lists.for_placements import ForPlacements
 from graphrec.model.lists.related import Links
@@ -75,14 +76,13 @@ class Parts:
         return self.matcher.tokens.sorted_indices()
 
     @cached_property
-    def ids(self) -> list[str]:
-        return self.graph.all_products.tolist()
+    def ids(self) -> Texts:
+        return by_index(self.graph.all_products)
 
     @cached_property
-    def names(self) -> list[str | None]:
-        if self.graph.names is None:
-            return [None] * len(self.ids)
-        return [name if isinstance(name, str) else None for name in self.graph.names.tolist()]
+    def names(self) -> Texts:
+        names = self.graph.names
+        return [None] * len(self.graph.all_products) if names is None else by_index(names)
 
     @cached_property
     @derived

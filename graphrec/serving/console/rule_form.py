@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from graphrec.export.pages.figures import day, number
 from graphrec.graph import Graph
+from graphrec.graph.id_index import id_index
 from graphrec.graph.ids import clean_id
 from graphrec.rules.attributes import ID, Attribute, attribute, attribute_names
-from graphrec.rules.product_index import product_index
 from graphrec.serving.console.images import holds_images
 
 VALUES = 50
@@ -109,4 +109,4 @@ def for_the_widget(names: list[str]) -> list[str]:
 def _names_products(graph: Graph, column: Attribute) -> bool:
     texts = column.values[:VALUES].cast("string").to_pylist()
     firsts = [clean_id(re.split("[,;]", text)[0]) for text in texts]
-    return 2 * int((product_index(graph).find(firsts) >= 0).sum()) > len(firsts)
+    return 2 * int((id_index(graph.all_products).find(firsts) >= 0).sum()) > len(firsts)

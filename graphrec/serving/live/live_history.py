@@ -12,6 +12,7 @@ from graphrec.algorithms.histories import History
 from graphrec.graph import Graph
 from graphrec.graph.entries import Entry, reconcile
 from graphrec.graph.events import WITHDRAWALS, Kind, held_weight, reaches
+from graphrec.graph.id_index import by_index
 from graphrec.graph.numbering import indices_in
 from graphrec.graph.reconciling import entry_columns
 from graphrec.graph.times import now
@@ -29,7 +30,7 @@ class GraphEvents:
         self._other_starts = np.searchsorted(
             indices_in(graph.all_consumers, others["consumer"]), everyone
         )
-        self._products = graph.products.to_numpy(object)
+        self._products = by_index(graph.products)
         self._orders = graph.orders.array
         self._others = entry_columns(others)
 
@@ -39,6 +40,7 @@ class GraphEvents:
             return []
         graph, wanted = self._graph, None if products is None else set(products)
         span = slice(*self._starts[consumer : consumer + 2])
+        bought = map(self._products.__getitem__, graph.event_product[span].tolist())
         entries = [
             Entry(
                 product,
@@ -47,7 +49,7 @@ class GraphEvents:
                 self._orders[order] if (order := int(graph.event_order[row])) >= 0 else None,
                 float(graph.event_weight[row]),
             )
-            for row, product in enumerate(self._products[graph.event_product[span]], span.start)
+            for row, product in enumerate(bought, span.start)
             if wanted is None or product in wanted
         ]
         span = slice(*self._other_starts[consumer : consumer + 2])

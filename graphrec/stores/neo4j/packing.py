@@ -6,7 +6,7 @@ A list cannot hold null, so it has `NO_TIME` or an empty text instead, and is le
 nothing else.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any
@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from graphrec.graph import NO_TIME
 from graphrec.graph.events import Events, EventStatus, Kind, make_events
-from graphrec.stores.neo4j.connection import Record
 from graphrec.stores.neo4j.schema import Schema
 
 _TEXTS = "order", "source"
@@ -97,7 +96,7 @@ class Edges:
         return packed
 
 
-def unpack(records: Sequence[Record], kind: Kind, status: EventStatus) -> Events:
+def unpack(records: Sequence[Mapping[str, Any]], kind: Kind, status: EventStatus) -> Events:
     """The events of consumers, from `edges-read` or from `edges-export`, which has no sources.
 
     For each edge, a column holds the list of its events' values, or one value for them all.
