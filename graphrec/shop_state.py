@@ -15,7 +15,7 @@ from graphrec.graph.events import LIVE_SOURCES, REFUND, Events, without_consumer
 from graphrec.graph.joins import joined
 from graphrec.journal.finding import exists, open_journal
 from graphrec.journal.journal import Journal
-from graphrec.journal.product_changes import changed_columns, outdated
+from graphrec.journal.product_changes import changed_columns, lacking, outdated
 from graphrec.journal.shop import OtherShopError
 from graphrec.options import option
 from graphrec.options.reading import ReadOptions
@@ -87,7 +87,7 @@ class ShopState:
         columns = self._changed_columns(graph, delivered=delivered)
         return self._with_changes(self._with_events(graph), columns)
 
-    def over_model(self, model: "Model") -> "Model":
+    def over_model(self, model: "Model", threads: int | None = None) -> "Model":
         """The model itself, unless the state has something that it lacks."""
         # `load` needs no model, and should not wait for these.
         from graphrec.model.fitting import fit
@@ -96,7 +96,7 @@ class ShopState:
         self._check_shop(model.graph)
         columns = self._changed_columns(model.graph)
         if (graph := self._with_events(model.graph)) is not model.graph:
-            return fit(self._with_changes(graph, columns), like=model, force=True)
+            return fit(self._with_changes(graph, columns), like=model, threads=threads, force=True)
         return with_attributes(model, columns, {}) if len(columns.columns) else model
 
     def with_erasures(self, batches: Sequence[Batch]) -> list[Batch]:
@@ -152,8 +152,7 @@ class ShopState:
         held = journal.delivered().product_changes if delivered and derived else 0
         made = journal.products.catalogue_times(graph.editions)
         ended = set(outdated(changes, graph.catalogue, made, held))
-        lacking = (change for at, change in changes.items() if at > held and at not in ended)
-        return changed_columns(graph.catalogue, lacking, stored=derived)
+        return changed_columns(graph.catalogue, lacking(changes, held, ended), stored=derived)
 
     def _with_changes(self, graph: Graph, columns: pd.DataFrame) -> Graph:
         if not (self.journal and len(columns.columns)):

@@ -20,6 +20,7 @@ from graphrec.model import Model, load_model
 from graphrec.model.fitting import fit, fit_unranked, refit
 from graphrec.model.model import with_attributes
 from graphrec.options import option
+from graphrec.options.addresses import is_neo4j
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.options.patterns import expand
 from graphrec.options.reading import CATALOGUE_OPTIONS, GRAPH_OPTIONS, ReadOptions
@@ -134,7 +135,11 @@ class OpenedSource:
 
 
 def open_source(
-    *sources: Any, products: Any = None, state: StateArgument = None, **options: Any
+    *sources: Any,
+    products: Any = None,
+    state: StateArgument = None,
+    threads: int | None = None,
+    **options: Any,
 ) -> OpenedSource:
     """Open data files, a SQL database, a saved model or Neo4j, as every command does.
 
@@ -151,6 +156,8 @@ def open_source(
     state
         The state's folder or PostgreSQL URL, or False for none. The default is the current
         folder's `graphrec-state`, or for Neo4j `graphrec-state-neo4j`, if it is this shop's.
+    threads
+        The most cores to use, if a saved model has to be rebuilt for the state.
     **options
         The options of `read` and `open_store`. One that does not apply to this kind of source is
         an error. `as_of`, `keep_product` and `all_for_sale` apply to every kind.
@@ -169,7 +176,7 @@ def open_source(
     given, addresses = _given(options), expand(sources)
     kind = source_kind(addresses, given.get("env_file"))
     with ShopState.opened(state, neo4j=kind == "neo4j", env_file=given.get("env_file")) as shop:
-        return _open(kind, addresses, products, shop, given)
+        return _open(kind, addresses, products, shop, given, threads)
 
 
 def open_shop(config: str | os.PathLike[str] = FILE_NAME, **options: Any) -> OpenedSource:
@@ -193,7 +200,8 @@ def open_shop(config: str | os.PathLike[str] = FILE_NAME, **options: Any) -> Ope
     written = settings.keywords(ReadOptions) | settings.keywords(Neo4jOptions)
     if products := settings.values.get("products"):
         written["products"] = settings.located(products)
-    opened = open_source(*settings.sources, **written | {"state": existing(settings)} | options)
+    written["state"] = existing(settings)
+    opened = open_source(*settings.sources, **written | options)
     return replace(opened, own_rules=rules)
 
 
@@ -221,7 +229,12 @@ def idle_options(sources: Sequence[Any], *, has_catalogue: bool) -> set[str]:
 
 
 def _open(
-    kind: SourceKind, sources: Sequence[Any], products: Any, shop: ShopState, given: dict[str, Any]
+    kind: SourceKind,
+    sources: Sequence[Any],
+    products: Any,
+    shop: ShopState,
+    given: dict[str, Any],
+    threads: int | None,
 ) -> OpenedSource:
     if kind in ("model", "neo4j") and is_sql(products):
         from graphrec.reading import bind_sql
@@ -242,7 +255,7 @@ def _open(
         if catalogue is not None:
             catalogue = _checked(catalogue, model.graph, reading)
             model = with_attributes(model, catalogue, editions_of(catalogue, made))
-        model = shop.over_model(model)
+        model = shop.over_model(model, threads)
         return OpenedSource(kind, apply_options(model.graph, reading), model)
 
     with _connect(sources, given) as store:
@@ -310,7 +323,7 @@ def _kind_of(source: Any) -> SourceKind:
     if is_sql(source):
         return "sql"
     address = str(source).lower() if isinstance(source, str | os.PathLike) else ""
-    if "://" in address:
+    if is_neo4j(address):
         return "neo4j"
     return "model" if address.endswith(MODEL_ENDING) else "files"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphrec.cli.options import SourceOptions, state_to_obey
-from graphrec.options.settings import is_neo4j
+from graphrec.options.addresses import is_neo4j
 
 if TYPE_CHECKING:
     from graphrec.graph import Graph

@@ -86,7 +86,7 @@ def evaluate(
         raise UsageError("--report, --per-consumer and -o each need a file of their own.")
 
     with to.open(*inputs) as out:
-        opened = reader.open(sources)
+        opened = reader.open(sources, fitting.threads)
         results = evaluation.evaluate(
             opened.graph,
             names or opened.model,

@@ -52,7 +52,7 @@ def fit(
         raise UsageError("--force goes with --like.")
     keywords = fitting.keywords()
     with replacing(output, private=True) as draft:
-        model = reader.open(sources).fit(like=like, force=force, **keywords)
+        model = reader.open(sources, fitting.threads).fit(like=like, force=force, **keywords)
         model.save(draft)
     _log_held_back(model.graph)
     logging.getLogger("graphrec").info("saved %s: %s", output, model.algorithm.describe())

@@ -11,10 +11,11 @@ from cyclopts import Parameter
 from graphrec.cli.app import NEO4J, app
 from graphrec.cli.options import Database, OnlyTyped, Products, Reading, State, beside_neo4j
 from graphrec.errors import StoreError, UsageError, printable
+from graphrec.options.addresses import is_neo4j
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.options.patterns import expand
 from graphrec.options.reading import ReadOptions
-from graphrec.sql import SQL_OPTIONS, is_url
+from graphrec.sql import SQL_OPTIONS
 
 if TYPE_CHECKING:
     from graphrec.stores.contract import Store
@@ -60,7 +61,7 @@ def load(
         print(printable(question), "Go on? [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
-    if any("://" in name and not is_url(name) for name in file):
+    if any(map(is_neo4j, file)):
         raise UsageError("load takes files and SQL URLs, and the Neo4j URI after --into.")
     # Here --query and --products-query are SQL, so they go to the reader and not to Neo4j.
     sql = {name: value for name, value in asdict(database).items() if name in SQL_OPTIONS}

@@ -12,11 +12,11 @@ from cyclopts import Group, Parameter
 
 from graphrec.cli.settings import invocation
 from graphrec.errors import StoreError, UsageError
+from graphrec.options.addresses import is_neo4j
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.options.patterns import expand
 from graphrec.options.reading import ReadOptions
 from graphrec.options.rules import Rules
-from graphrec.options.settings import is_neo4j
 from graphrec.options.state import DEFAULT_STATES, OFF, default_state
 
 if TYPE_CHECKING:
@@ -153,10 +153,10 @@ class SourceOptions:
         shop = StateOptions(state=self.state, env_file=self.database.env_file)
         return shop.open(create=create, sources=sources)
 
-    def open(self, sources: Sequence[str]) -> "OpenedSource":
+    def open(self, sources: Sequence[str], threads: int | None = None) -> "OpenedSource":
         from graphrec.sources import open_source
 
-        return open_source(*sources, **self.keywords())
+        return open_source(*sources, threads=threads, **self.keywords())
 
     def files(self, sources: Sequence[str]) -> list[object]:
         """Every file that reading may open, which no output may replace."""

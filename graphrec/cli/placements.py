@@ -18,7 +18,7 @@ from graphrec.cli.options import (
 )
 from graphrec.cli.settings import invocation
 from graphrec.errors import UsageError
-from graphrec.options.settings import is_neo4j
+from graphrec.options.addresses import is_neo4j
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,7 +126,7 @@ def open_batch(
     from graphrec.rules import read_rules
     from graphrec.shop_state import ShopState
 
-    env_file, opened = reader.database.env_file, reader.open(sources)
+    env_file, opened = reader.database.env_file, reader.open(sources, fitting.get("threads"))
     state = state_to_obey(reader.state, env_file)
     with ShopState.opened(state, neo4j=any(map(is_neo4j, sources)), env_file=env_file) as shop:
         journal = shop.journal

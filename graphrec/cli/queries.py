@@ -110,7 +110,7 @@ def recommend(
             lists = placed_lists(batch, whose, product, basket, because, allow_unknown, everyone)
             out.write_lists(lists, force or not everyone)
             return
-        opened = reader.open(sources)
+        opened = reader.open(sources, fitting.threads)
         arguments = {"because": because, "allow_unknown": allow_unknown, **rules.over(opened)}
         whose, model = named(opened.graph), opened.fit(**keywords)
         if everyone:
@@ -151,7 +151,7 @@ def similar(
     if consumer is not None and rules.were_typed():
         raise UsageError("rules restrict products, so they do not go with --consumer.")
     with to.open(*reader.files(sources), *rules.files()) as out:
-        keywords, opened = fitting.keywords(), reader.open(sources)
+        keywords, opened = fitting.keywords(), reader.open(sources, fitting.threads)
         arguments = rules.over(opened, "a product's list") if consumer is None else {}
         model = opened.fit(ranked=False, **keywords)
         if consumer is None:
@@ -222,7 +222,7 @@ def audience(
         per_consumer: The most products that one consumer is listed for.
     """
     with to.open(*reader.files(sources), *rules.files(), consumers) as out:
-        keywords, opened = fitting.keywords(), reader.open(sources)
+        keywords, opened = fitting.keywords(), reader.open(sources, fitting.threads)
         arguments = rules.over(opened, "an audience")
         among = consumers and accounts(consumers, opened.graph, reader, sources)
         model = opened.fit(ranked=False, **keywords)
@@ -252,7 +252,7 @@ def explain(
     """
     with to.open(*reader.files(sources), *exclude, endings=("html", "json")) as out:
         asked, keywords = RuleOptions(exclude=exclude).given(), fitting.keywords()
-        opened = reader.open(sources)
+        opened = reader.open(sources, fitting.threads)
         excluded = opened.rules(**asked).get("exclude", ())
         [account] = accounts([consumer], opened.graph, reader, sources)
         explanation = opened.fit(**keywords).explain(
@@ -294,7 +294,7 @@ def network(
             out.write_lists([batch.for_products()], force)
         return
     with to.open(*reader.files(sources), *rules.files(), endings=endings) as out:
-        keywords, opened = fitting.keywords(), reader.open(sources)
+        keywords, opened = fitting.keywords(), reader.open(sources, fitting.threads)
         arguments = rules.over(opened, "a product's list")
         model = opened.fit(ranked=kind == "next", **keywords)
         if out.draft and out.format == "graphml":

@@ -12,7 +12,8 @@ from typing import Any, get_args
 from cyclopts import App, Argument, ArgumentCollection, Token
 
 from graphrec.errors import UsageError, quoted
-from graphrec.options.settings import FILE_NAME, Settings, is_neo4j
+from graphrec.options.addresses import is_neo4j
+from graphrec.options.settings import FILE_NAME, Settings
 
 log = logging.getLogger("graphrec")
 

@@ -30,12 +30,12 @@ from graphrec.cli.serving import check_ahead, serve
 from graphrec.cli.settings import invocation, is_path
 from graphrec.errors import StoreError, UsageError, listed, quoted
 from graphrec.export.replacing import replacing
+from graphrec.options.addresses import NEO4J_URI, is_neo4j
 from graphrec.options.environment import read_env_file
 from graphrec.options.neo4j import Neo4jOptions
 from graphrec.options.patterns import expand
-from graphrec.options.settings import FILE_NAME, Settings, is_neo4j
+from graphrec.options.settings import FILE_NAME, Settings
 from graphrec.options.state import DEFAULT_STATES, OFF, default_state
-from graphrec.sql import is_url
 
 log = logging.getLogger("graphrec")
 
@@ -63,7 +63,7 @@ def init(
         raise UsageError("name the shop's data: files, a SQL URL, a saved model or a Neo4j URI.")
     if path.exists() and not force:
         raise UsageError(f"{path} is already there. Edit it, or pass --force to replace it.")
-    if into and not is_neo4j(into):
+    if into and not NEO4J_URI.match(into):
         raise UsageError("--into takes a Neo4j URI, such as neo4j://localhost.")
     if "reset_rules" in invocation().typed:
         raise UsageError("--reset-rules is for one run, so it is not written down.")
@@ -202,7 +202,7 @@ def status(
         raise UsageError(_NO_SHOP)
     with to.open(*sources, products) as out:
         report = shop_status(
-            [each for each in sources if not _is_store(each)],
+            [each for each in sources if not is_neo4j(each)],
             products=products,
             state=None if state == OFF else state,
             neo4j=uri,
@@ -214,15 +214,10 @@ def status(
         raise StoreError(" Also, ".join(report["problems"]))
 
 
-def _is_store(source: str) -> bool:
-    """A mistyped scheme counts, so that it is refused without showing a password."""
-    return "://" in source and not is_url(source)
-
-
 def _neo4j_of(sources: Sequence[str], database: Neo4jOptions) -> str | None:
     """The shop's Neo4j: a source, or where the settings file loads them, or else NEO4J_URI."""
     settings = invocation().settings
-    if named := next(filter(_is_store, sources), settings and settings.neo4j):
+    if named := next(filter(is_neo4j, sources), settings and settings.neo4j):
         return named
     variables = {**os.environ, **read_env_file(database.env_file)}
     return variables.get("NEO4J_URI") if settings or not sources else None

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from graphrec.errors import UsageError
-from graphrec.sql import DIALECTS
+from graphrec.options.addresses import DIALECTS
 
 if TYPE_CHECKING:
     from graphrec.sql.database import Database

@@ -87,6 +87,11 @@ class ChangeLog:
             for number, product, name, new, old, time, gone in rows
         }
 
+    def ended(self) -> list[int]:
+        """The numbers of the changes that no longer apply to new models."""
+        query = f"SELECT number FROM product_changes WHERE ended & {_ENDED} > 0 ORDER BY number"
+        return [number for (number,) in self._database.look_up(query)]
+
     def count(self) -> int:
         """How many changes are in force."""
         [(count,)] = self._database.look_up("SELECT count(*) FROM product_changes WHERE ended = 0")

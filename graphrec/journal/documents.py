@@ -3,12 +3,12 @@
 import json
 import secrets
 import threading
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from graphrec.errors import GraphrecError
+from graphrec.graph.times import now
 from graphrec.journal.database import Database
 from graphrec.journal.table import NUMBER, Table
 
@@ -88,7 +88,7 @@ class Documents:
                     f'the {kind} "{name}" was changed meanwhile, and is at revision '
                     f"{last.revision}. Read it again."
                 )
-            row = name, text, last.revision + 1, author, time.time_ns() // 1_000_000
+            row = name, text, last.revision + 1, author, now()
             transaction.execute(
                 "INSERT INTO documents (kind, name, body, revision, author, time) "
                 "VALUES (?, ?, ?, ?, ?, ?)",

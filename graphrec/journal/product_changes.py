@@ -1,7 +1,7 @@
 """Making product changes in a catalogue, and how long they outlast a model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
@@ -58,6 +58,13 @@ def outdated(
         if made.get(change.attribute, 0) > change.time
         or (number <= held and value != change.stored_value)
     ]
+
+
+def lacking(
+    changes: Mapping[int, ProductChange], held: int, ended: Collection[int]
+) -> list[ProductChange]:
+    """Those that a graph does not hold yet, and that its catalogue has not ended."""
+    return [change for at, change in changes.items() if at > held and at not in ended]
 
 
 def catalogue_values(catalogue: Catalogue, changes: Sequence[ProductChange]) -> list[Value]:

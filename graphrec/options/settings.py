@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from graphrec.errors import GraphrecError, UsageError, quoted
+from graphrec.options.addresses import is_neo4j
 from graphrec.options.base import Options
 from graphrec.options.environment import read_text
 from graphrec.options.state import OFF, default_state
@@ -123,10 +124,6 @@ class Settings:
         if not all(isinstance(each, str) and each for each in texts):
             raise UsageError(f"{self.path}: {quoted(key)} takes paths or addresses, in quotes.")
         return texts
-
-
-def is_neo4j(address: str) -> bool:
-    return bool(re.match(r"(?i)(neo4j|bolt)(\+\w+)?://", address))
 
 
 def _leaves(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

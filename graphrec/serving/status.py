@@ -10,14 +10,16 @@ from typing import Any
 
 from graphrec.errors import GraphrecError, UsageError
 from graphrec.graph.times import iso_time, now
+from graphrec.impact import experiments
 from graphrec.journal.address import Address
 from graphrec.journal.finding import exists, open_journal
 from graphrec.journal.journal import Journal
 from graphrec.journal.opening import is_in_use
+from graphrec.options.addresses import is_url
 from graphrec.options.patterns import expand
 from graphrec.options.values import read_duration
+from graphrec.placements import saved
 from graphrec.serving.state_folder import StateFolder
-from graphrec.sql import is_url
 from graphrec.stores import open_store
 from graphrec.stores.status import Status, too_old
 
@@ -108,9 +110,9 @@ def _state(address: str, env_file: Any) -> Report:
             "undelivered_events": waiting,
             "product_changes": journal.products.count(),
             "forgotten": journal.erasures(),
-            "placements": len(journal.documents.all("placement")),
-            "experiments": len(journal.documents.all("experiment")),
-            "keys": len(journal.documents.all("key")),
+            "placements": len(journal.documents.all(saved.KIND)),
+            "experiments": len(journal.documents.all(experiments.KIND)),
+            "keys": len(journal.keys.by_digest()),
             "problems": server.pop("problems", []),
             "server": server or None,
         }

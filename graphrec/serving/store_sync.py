@@ -58,9 +58,7 @@ class StoreSync:
         cells = differences(self._served[1], current)
         self._end_overwritten(current, delivered)
 
-        log = self._journal.products
-        ended = sorted(log.after(0, ended=True).keys() - log.after(0).keys())
-        if (followed := Followed(cells, ended)) != self._followed:
+        if (followed := Followed(cells, self._journal.products.ended())) != self._followed:
             self._folder.write_followed(followed)
             self._followed = followed
         self._next_reading = started + (time.monotonic() - started) / READING_SHARE

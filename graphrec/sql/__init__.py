@@ -4,20 +4,11 @@ This module imports no driver, so telling a database from a file costs nothing.
 """
 
 import os
-import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-DIALECTS = {
-    "sqlite": "sqlite",
-    "sqlite3": "sqlite",
-    "postgresql": "postgresql",
-    "postgres": "postgresql",
-    "mysql": "mysql",
-    "mariadb": "mysql",
-}
-"""By the scheme of a URL."""
+from graphrec.options.addresses import is_url
 
 SQL_OPTIONS = ("table", "query", "products_query", "env_file")
 """The options that say how to reach a database, and what to read from it."""
@@ -27,7 +18,6 @@ JOURNAL_ID = 0x47524543
 JOURNAL_SCHEMA = "graphrec_state"
 """Where PostgreSQL keeps a journal."""
 
-_URL = re.compile(rf"(?i)({'|'.join(DIALECTS)})(\+\w+)?://")
 _SQLITE_HEADER_BYTES = 100
 
 
@@ -36,10 +26,6 @@ def missing_driver(dialect: str) -> str:
         f"{dialect}:// needs its driver. In graphrec's folder, run: "
         f'pip install ".[{dialect}]", or uv sync --extra {dialect}'
     )
-
-
-def is_url(address: object) -> bool:
-    return isinstance(address, str) and bool(_URL.match(address))
 
 
 def is_sql(address: object) -> bool:

@@ -15,8 +15,9 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from graphrec.errors import StoreError, UsageError, printable
 from graphrec.options import option
+from graphrec.options.addresses import DIALECTS, is_url
 from graphrec.options.environment import read_env_file
-from graphrec.sql import DIALECTS, JOURNAL_ID, JOURNAL_SCHEMA, is_url, missing_driver
+from graphrec.sql import JOURNAL_ID, JOURNAL_SCHEMA, missing_driver
 from graphrec.sql.mysql_tls import is_tls_option, tls_arguments
 
 CONNECT_SECONDS = 10

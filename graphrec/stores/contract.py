@@ -285,7 +285,7 @@ class Store(ABC):
                 graph = shop.over_graph(self.graph(min_weight=choice.min_weight), delivered=True)
                 model = choice.fit(graph, last)
             else:
-                model = shop.over_model(choice.applied_to(model))
+                model = shop.over_model(choice.applied_to(model), threads)
             placements = published_today(shop.journal)
 
         with self._writing() as stored:

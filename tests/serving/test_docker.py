@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from graphrec.sql import DIALECTS
+from graphrec.options.addresses import DIALECTS
 from tests.pages import ROOT
 
 SERVICES = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]

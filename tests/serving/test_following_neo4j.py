@@ -1,4 +1,4 @@
-"""Servers on a real Neo4j that others write to. Their jobs are called by hand, in one process."""
+"""Servers on a real Neo4j that others write to. Most jobs are called by hand, in one process."""
 
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
@@ -13,6 +13,7 @@ from graphrec.serving.releasing import Releaser
 from graphrec.serving.state_folder import StateFolder
 from graphrec.serving.switching import ModelSwitch
 from tests.helpers import CATALOGUE, ORDERS, orders, table
+from tests.serving import server as real
 from tests.serving.live.helpers import event, ids
 
 
@@ -69,6 +70,13 @@ def test_what_others_write_to_products_reaches_the_lists(store, database, start)
     database.run("MATCH (p:Product {id: 'pot'}) DETACH DELETE p")
     database.run("CREATE (:Product {graphrec: true, id: 'mug', stock: 1, for_sale: true})")
     assert server.for_sale() ^ everything == {"jam", "pot", "mug"}
+
+
+def test_a_real_server_follows_over_http(store, database, tmp_path):
+    with real.Server(tmp_path / "state", database.uri, "--refresh", "off") as server:
+        assert "tea" in server.products(n=20)
+        database.run("MATCH (p:Product {id: 'tea'}) SET p.stock = 0")
+        real.wait_until(lambda: "tea" not in server.products(n=20), 60)
 
 
 def test_in_a_graph_of_ones_own_a_live_change_holds_until_its_value_is_written(database, start):

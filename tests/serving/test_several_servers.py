@@ -6,10 +6,11 @@ from itertools import cycle, islice
 
 import httpx
 
+import graphrec
 from tests.serving.server import ROOT, Server, repeating, wait_until
 from tests.sql_servers import only
 
-ERASED = "C042"
+ERASED, ORDERS = "C042", ROOT / "examples/orders.csv"
 
 
 class Backend:
@@ -45,7 +46,7 @@ class Backend:
 def test_no_write_is_lost_or_doubled_when_each_of_the_three_is_killed(sql, tmp_path):
     def server(name):
         words = "--algorithm", "popular", "--state", sql.url, "--local-state", tmp_path / name
-        return Server(None, ROOT / "examples/orders.csv", *words, "--refresh", "off", key="a key")
+        return Server(None, ORDERS, *words, "--refresh", "off", key="a key")
 
     with server("a") as one, server("b") as other:
         cookies = dict(one.http.post("/session").cookies)
@@ -71,3 +72,20 @@ def test_no_write_is_lost_or_doubled_when_each_of_the_three_is_killed(sql, tmp_p
         assert one.products(consumer="w", only_owned=True) == ["P01"]
         assert "lists go on" in other.log
         assert sql.password not in one.log + other.log
+
+
+@only("postgresql")
+def test_a_refresh_takes_up_what_another_server_was_told(sql, tmp_path):
+    words = "--algorithm", "nbi", "--state", sql.url, "--local-state", tmp_path, "--refresh", "1s"
+    with (
+        Server(None, ORDERS, *words) as server,
+        graphrec.LiveRecommender(graphrec.fit(graphrec.read(ORDERS), "nbi"), sql.url) as other,
+    ):
+        other.add_events([{"consumer": "ada", "product": each} for each in ("P01", "new")])
+        other.forget(ERASED)
+        # Only a new model has links from a product that first sold live.
+        wait_until(lambda: server.http.get("/v1/similar?product=new").json().get("items"))
+        assert server.products("similar", product="new") == ["P01"]
+        assert server.metric("graphrec_live_events") == 0
+        assert server.items(consumer=ERASED, only_owned=True) == []
+        assert server.metric("graphrec_refresh_failures") == 0

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphrec.algorithms.sales import GUEST_VOTES, liking
+from graphrec.algorithms.sales import guest_vote, liking
 from graphrec.algorithms.trends import BUYING, EVER, FEW, VIEWING, GraphVotes, Votes
 from graphrec.graph import MILLISECONDS_A_DAY
 from graphrec.graph.entries import Entry
@@ -264,4 +264,4 @@ def _moment(change: _Change) -> Moment:
 
 
 def _share(votes: dict[str, Vote], is_guest: bool) -> float:
-    return GUEST_VOTES / max(len(votes), GUEST_VOTES) if is_guest else 1
+    return float(guest_vote(len(votes))) if is_guest else 1

@@ -192,8 +192,7 @@ class Overlay:
 
     def _with_all(self, changes: Mapping[int, ProductChange]) -> Model:
         """The base model with the changes that it lacks, except those that its catalogue ends."""
-        held = self.held.product_changes
-        missing = (c for at, c in changes.items() if at > held and at not in self._ended)
+        missing = products.lacking(changes, self.held.product_changes, self._ended)
         derived = self._journal.id in self.base.graph.journals
         stored = derived or self._journal.feeds_store()
         return _changed(self._unchanged, missing, stored=stored, newcomers=self._newcomers)
