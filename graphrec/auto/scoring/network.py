@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphrec.auto.scoring.channels import FILLED_SHARE, Channel
-from graphrec.auto.scoring.walks import Walk
+from graphrec.auto.scoring.walks import TOGETHER, Walk
 from graphrec.engine.compiled.cutting import BINS, cut_key
 from graphrec.engine.compiled.heap import key_of
 from graphrec.engine.compiled.jit import inlined, kernel, subroutine
@@ -19,6 +19,7 @@ from graphrec.engine.compiled.simd import (
     prefetcher,
     square_root,
     store,
+    store_at,
     times,
     total,
 )
@@ -37,6 +38,7 @@ _CHANNELS = len(Channel)
 _HAS_POWER = np.array([[c.spec.power == p for c in Channel] for p in (0.5, 1, 2)], np.float32)
 
 load_channels, prefetch_channels = loader(len(Channel)), prefetcher(len(Channel))
+_load_together = loader(TOGETHER, unit=1)
 
 
 class ProductNetwork(NamedTuple):
@@ -122,7 +124,7 @@ def _link(
     size = len(relevance)
     slots = np.zeros(size, np.uint32)
     targets, votes = np.empty(size + 2, np.uint32), np.empty(size + 2, np.float32)
-    sums, totals = np.zeros((size + 2, _CHANNELS), np.float32), np.empty(_CHANNELS, np.float32)
+    sums, totals = np.zeros((size + 3, _CHANNELS), np.float32), np.empty(_CHANNELS, np.float32)
     histogram, contested = np.zeros(BINS, np.uint32), np.empty(size + 2, np.int64)
     for source in range(first, last):
         # Slot 1 takes the paths that come back to the source.
@@ -165,10 +167,8 @@ def _follow(
     used: int,
 ) -> int:
     """Add each of the walk's paths to its target's slot, and return how many slots are in use."""
-    products, weights, width = walk.back_products, walk.back_weights, walk.width
+    products, weights, width = walk.back_products, walk.back_weights, walk.back_weights.shape[1]
     nodes, owners, offsets = walk.out_nodes, walk.owners, walk.offsets
-    channel, one, two = np.uint64(walk.channel), np.uint64(1), np.uint64(2)
-    column = np.uint64(weights.shape[1] > 1)
     end, done = walk.out_starts[source + 1], 0
     for entry in range(walk.out_starts[source], end):
         if entry + 2 * _AHEAD < len(nodes):
@@ -178,8 +178,8 @@ def _follow(
             soon = walk.back_starts[max(nodes[entry + _AHEAD] + walk.first_offset, 0)]
             for line in range(2):
                 prefetch_one(products, soon + 16 * line)
-            for line in range(2 * weights.shape[1]):
-                prefetch_one(weights, soon * weights.shape[1] + 16 * line)
+            for line in range(2 * width):
+                prefetch_one(weights, soon * width + 16 * line)
         own = nodes[entry]
         first = own + walk.first_offset
         for node in range(max(first, done), min(first + len(offsets), len(owners))):
@@ -187,13 +187,12 @@ def _follow(
                 continue
             # A node is followed once, with all that the source's baskets around it send.
             done, other = node + 1, entry
-            to_first = to_second = to_third = np.float32(0)
+            sent = times(_load_together(offsets, 0), np.float32(0))
             while other < end and nodes[other] + walk.first_offset <= node:
                 offset = node - nodes[other] - walk.first_offset
                 if other == entry or owners[nodes[other]] == owners[own]:
-                    to_first += walk.out_weights[other] * offsets[offset, 0]
-                    to_second += walk.out_weights[other] * offsets[offset, 1]
-                    to_third += walk.out_weights[other] * offsets[offset, 2]
+                    factors = _load_together(offsets, offset * TOGETHER)
+                    sent = add(sent, times(factors, walk.out_weights[other]))
                 other += 1
             starts = walk.back_starts
             for edge in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
@@ -202,11 +201,13 @@ def _follow(
                 slot = np.uint32(used if fresh else slots[target])
                 slots[target], targets[np.uint64(used)] = slot, target
                 used += fresh
-                sums[slot, channel] += to_first * weights[edge, 0]
                 if width > 1:
-                    sums[slot, channel + one] += to_second * weights[edge, column]
-                if width > 2:
-                    sums[slot, channel + two] += to_third * weights[edge, two * column]
+                    arriving = multiply(sent, _load_together(weights, np.int64(edge) * width))
+                else:
+                    arriving = times(sent, weights[edge, 0])
+                # The channels past the walk's own get 0.
+                at = slot * _CHANNELS + walk.channel
+                store_at(sums, at, add(_load_together(sums, at), arriving))
     return used
 
 

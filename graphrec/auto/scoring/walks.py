@@ -22,7 +22,7 @@ from graphrec.graph import Graph
 from graphrec.graph.blocks import block_of, consumer_ranges
 from graphrec.graph.events import Kind
 
-TOGETHER = 3
+TOGETHER = 4
 """The most channels that share a walk."""
 
 
@@ -66,10 +66,9 @@ class _Nodes(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """`Hops` in CSR form, for `width` consecutive channels."""
+    """`Hops` in CSR form, for some consecutive channels, of which `channel` is the first."""
 
     channel: int
-    width: int
     out_starts: NDArray[np.int32]
     out_nodes: NDArray[np.int32]
     out_weights: Dense
@@ -80,6 +79,7 @@ class Walk(NamedTuple):
     back_starts: NDArray[np.int32]
     back_products: NDArray[np.int32]
     back_weights: Dense
+    """With spare rows, since `TOGETHER` values are read from the start of each."""
 
     @classmethod
     def of(
@@ -94,7 +94,6 @@ class Walk(NamedTuple):
         out = csc_array(into, (products, len(nodes.into_sizes))).tocsr()
         return cls(
             int(group[0]),
-            len(group),
             out.indptr,
             out.indices,
             out.data,
@@ -153,13 +152,13 @@ def token_hops(sales: Sales, tokens: csr_array) -> Hops | None:
 
 def _joined(parts: list[_Nodes]) -> _Nodes:
     """It empties `parts`, so that only one array at a time exists twice."""
-    if len(parts) == 1:
-        return parts.pop()
-    columns, joined = list(zip(*parts, strict=True)), []
+    columns, joined, are_many = list(zip(*parts, strict=True)), [], len(parts) > 1
+    columns[-1] += (np.zeros((TOGETHER, parts[0].back_weights.shape[1]), np.float32),)
     parts.clear()
     while columns:
         joined.append(np.concatenate(columns.pop(0)))
-        release_memory()
+        if are_many:
+            release_memory()
     return _Nodes._make(joined)
 
 

@@ -15,7 +15,8 @@ from graphrec.engine.kernels import Dense
 
 PRECISION = 1 / 512
 BATCH = 32
-STEPS = 640
+STEPS, LISTS, MOST_LENGTH = 640, 4500, 2.5
+"""So many steps suit so many lists. More lists get more steps, up to this factor."""
 MOST_EPOCHS = 12
 RATE = 0.015
 DECAY = 0.3
@@ -90,7 +91,8 @@ def _descend(
     effort: int,
 ) -> None:
     lists, starts = len(examples.sizes), np.cumsum(examples.sizes) - examples.sizes
-    steps = min(effort * STEPS, MOST_EPOCHS * lists // BATCH + 1)
+    length = effort * min(max(lists / LISTS, 1), MOST_LENGTH)
+    steps = min(int(length * STEPS), MOST_EPOCHS * lists // BATCH + 1)
     chances = examples.weights / examples.weights.sum(dtype=float)
     drawn = np.searchsorted(np.cumsum(chances), (np.arange(steps * BATCH) + 0.5) / (steps * BATCH))
     batches = random.permutation(np.minimum(drawn, lists - 1)).reshape(steps, BATCH)
@@ -101,7 +103,7 @@ def _descend(
         _add_gradient(ranker, examples, standard, starts, batch, NORMALISING, slopes)
         first += 0.1 * (gradient - first)
         second += 0.01 * (gradient**2 - second)
-        rate = RATE / effort**0.5 * min(step / 20, 1) * (1 - (step - 1) / steps)
+        rate = RATE / length**0.5 * min(step / 20, 1) * (1 - (step - 1) / steps)
         direction = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.99**step)) + 1e-6)
         parameters -= rate * (direction + DECAY / effort * parameters)
 

@@ -30,6 +30,7 @@ from graphrec.auto.training.windows import is_sparse
 from graphrec.engine.memory import release_memory
 from graphrec.engine.workers import in_blocks
 from graphrec.graph import Graph
+from graphrec.graph.numbering import positions_in
 from graphrec.options.rules import Rules
 
 FEWEST_LISTS = 100
@@ -151,7 +152,7 @@ class Trainer:
         threads: int,
         neighbourhoods: bool = False,
     ) -> LearnedRecommender:
-        tokens = self._tokens[self.graph.all_products.get_indexer(graph.all_products)]
+        tokens = self._tokens[positions_in(self.graph.all_products, graph.all_products)]
         neighbours = neighbours_for(self.algorithm, self._sales, self.channels, self.one_vote)
         extractor = FeatureExtractor.build(
             graph,

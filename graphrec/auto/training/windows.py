@@ -64,9 +64,10 @@ def is_sparse(graph: Graph) -> bool:
 
 def past_of(graph: Graph, split: Split) -> Graph:
     """The graph as it was at a cut. It knows of every later product, as one that never sold."""
-    return replace(
-        split.training_graph(graph), catalogue=graph.catalogue.reindex(graph.all_products)
-    )
+    catalogue = graph.catalogue.reindex(graph.all_products)
+    past = replace(split.training_graph(graph), catalogue=catalogue)
+    vars(past)["fees"] = graph.fees  # The final lists leave out these, and finding them is slow.
+    return past
 
 
 class Window:

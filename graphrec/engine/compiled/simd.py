@@ -86,16 +86,19 @@ def _splat(builder: Any, scalar: Any, width: int) -> Any:
     return _pick(builder, builder.insert_element(blank, scalar, _INT32(0)), [0] * width)
 
 
-def loader(width: int) -> Any:
-    """Any width will do, since LLVM splits a vector among the registers that the processor has."""
+def loader(width: int, unit: int | None = None) -> Any:
+    """Any width will do, since LLVM splits a vector among the registers that the processor has.
+
+    Rows are `unit` floats apart, by default `width`.
+    """
     vector = Vector(width)
 
     @intrinsic
     def load(typing: Any, floats: Any, row: Any) -> Any:
-        """The `row`th run of `width` floats."""
+        """`width` floats, from the start of a row."""
 
         def build(builder: Any, data: Any, at: Any) -> Any:
-            addresses = _addresses(builder, data, builder.mul(at, _INT64(width)), vector)
+            addresses = _addresses(builder, data, builder.mul(at, _INT64(unit or width)), vector)
             return [builder.load(address, align=4) for address in addresses]
 
         return _emit(vector(floats, types.int64), build)
