@@ -1,5 +1,6 @@
 """The job that keeps the figures of impact current, so that no report has to wait for a count."""
 
+from graphrec.engine.memory import return_memory
 from graphrec.graph.times import MILLISECONDS_A_DAY, now
 from graphrec.impact.experiments import SavedExperiments
 from graphrec.impact.tally import Tallies
@@ -35,3 +36,4 @@ class Counting:
         if state != self._counted:
             self._tallies.count(self._folder.open(release).graph, experiments)
             self._counted = state
+            return_memory()
