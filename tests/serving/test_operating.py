@@ -94,13 +94,13 @@ def test_a_model_file_keeps_its_age_and_its_erasures_over_restarts(model_file, t
         server.kill()
         path.write_bytes(b"cut short")
         server.start()
-        assert not holders(server.state, '"C007"')
+        assert not holders(server.state, "C007")
         assert server.metric(LOADED) == since
 
         shutil.copy(model_file, path)
         wait_until(lambda: server.metric(LOADED) > since, 60)
-        assert not holders(server.state, '"C007"')
-        assert holders(server.state, '"C008"')
+        assert not holders(server.state, "C007")
+        assert holders(server.state, "C008")
 
 
 @pytest.mark.parametrize("kind", ["file", "file and journal", "sql"])
