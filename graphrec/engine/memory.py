@@ -7,6 +7,20 @@ import platform
 import pyarrow as pa
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE = 4 << 20
+
+
+def return_freed_blocks() -> None:
+    """For a process that runs for weeks: give large blocks back as soon as they are freed.
+
+    Left alone, glibc raises these limits to 32 and 64 MB, and each thread's heap keeps that much.
+    Also, numpy asks for huge pages for arrays from 4 MB. If one has lain in the heap, Linux slowly
+    fills the hole that it leaves with memory again.
+    """
+    if _GLIBC:
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, _LARGE)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, _LARGE)
 
 
 def release_memory() -> None:

@@ -15,6 +15,7 @@ from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server import Server
 
+from graphrec.engine.memory import return_freed_blocks
 from graphrec.engine.workers import thread_count
 from graphrec.errors import GraphrecError, UsageError
 from graphrec.graph.times import now
@@ -59,6 +60,7 @@ def serve(
     public_origins: tuple[str, ...] = (),
 ) -> None:
     """Serve until SIGTERM or SIGINT."""
+    return_freed_blocks()
     family, address = _resolve(host)
     env_file = source.options.get("env_file")
     access = Access.of(address, env_file, origins, public_origins)

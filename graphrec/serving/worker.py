@@ -12,7 +12,7 @@ from functools import partial
 
 from starlette.types import ASGIApp
 
-from graphrec.engine.memory import return_memory
+from graphrec.engine.memory import return_freed_blocks, return_memory
 from graphrec.journal.address import Address
 from graphrec.journal.database import open_private
 from graphrec.serving.http.access import Access
@@ -43,6 +43,7 @@ class Worker:
 
     def start(self) -> ASGIApp:
         sys.setswitchinterval(THREAD_TURN_SECONDS)
+        return_freed_blocks()
         switch = ModelSwitch(self.folder)
         # Garbage collection stops all requests, so spare it the libraries. Nothing that is frozen
         # may be in a cycle with a model's caches, which are all made after this.

@@ -31,6 +31,7 @@ import pyarrow.parquet as pq
 
 import graphrec
 from graphrec import Graph
+from graphrec.serving.live.scoring import TURN_SECONDS
 from graphrec.serving.state_folder import StateFolder
 from scripts.benchmarks import make_large_shop, public_data
 from scripts.benchmarks.public_data import print_table
@@ -280,7 +281,7 @@ def older(retail: Path, checkout: Path, data: Path) -> None:
         for name in COMPARED:
             requests = many(makers[name])
             # In turns, and from a cold cache of lists, as in `speed`.
-            rounds = [[server.load(requests, 1) for server in (old, new)] for _ in range(3)]
+            rounds = [[server.load(requests, 1) for server in (old, new)] for _ in range(9)]
             before, after = map(_cpu_ms, zip(*rounds, strict=True))
             rows.append([name, f"{before:.3f}", f"{after:.3f}", f"{after / before:.2f}"])
     print_table("CPU ms", ["Older", "This version", "Ratio"], rows)
@@ -332,6 +333,7 @@ def own_memory(orders: Path) -> None:
             for make in makers.values():
                 for method, path, body in (make().split(" ", 2) for _ in range(20)):
                     http.request(method, path, content=body).raise_for_status()
+        time.sleep(10 * TURN_SECONDS)  # One worker scores the orders, with counters of its own.
         files = sum(each.stat().st_size for each in folder.path.glob("*.model")) // 10**6
         row = [repr(graph), files, *server.own_megabytes()]
     print_table("Shop", ["Mapped files, MB", "The main process", "One worker", "The other"], [row])
