@@ -182,6 +182,12 @@ def sqlite(path):
     return SqlDatabase("sqlite", f"sqlite:///{path}", f"sqlite:///{path}", {})
 
 
+def mariadb():
+    small = "--innodb-log-file-size=32M"
+    install = program("mariadb-install-db"), small, "--skip-test-db"
+    return mysql(install, [program("mariadbd"), small])
+
+
 @pytest.fixture(scope="session")
 def postgresql_server():
     with postgresql() as database:
@@ -198,9 +204,7 @@ def mysql_server():
 
 @pytest.fixture(scope="session")
 def mariadb_server():
-    small = "--innodb-log-file-size=32M"
-    install = program("mariadb-install-db"), small, "--skip-test-db"
-    with mysql(install, [program("mariadbd"), small]) as database:
+    with mariadb() as database:
         yield database
 
 

@@ -35,7 +35,7 @@ def sql(graph: graphrec.Graph, work: Path) -> None:
     servers: dict[str, Callable[[], AbstractContextManager[Any]]] = {
         "SQLite": lambda: nullcontext(sql_servers.sqlite(work / "shop.db")),
         "PostgreSQL": sql_servers.postgresql,
-        "MariaDB": sql_servers.mysql,
+        "MariaDB": sql_servers.mariadb,
     }
     rows = []
     for name, server in servers.items():
