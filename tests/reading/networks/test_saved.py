@@ -1,5 +1,6 @@
 """The networks and GraphML files that graphrec makes."""
 
+import re
 import stat
 from dataclasses import replace
 
@@ -172,8 +173,10 @@ def test_a_network_can_be_edited_and_read_again(memory):
 def test_a_forgotten_consumer_is_not_saved(memory, path):
     memory.forget("dee")
     memory.save(path)
-    assert "dee" not in path.read_text()
-    assert "bob" in path.read_text()
+    # Whole words, since a random hex digest can hold these three letters.
+    words = re.findall("[a-z0-9]+", path.read_text())
+    assert "dee" not in words
+    assert "bob" in words
 
 
 def test_a_new_file_is_private_and_a_replaced_one_keeps_its_mode(memory, path):
