@@ -1,6 +1,7 @@
 """Every command obeys the shop's state, whatever its source."""
 
 import os
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -80,6 +81,7 @@ def test_a_change_in_a_saved_model_can_still_be_dropped(cli, model):
 
 def test_a_later_catalogue_ends_a_change(cli, model):
     tell(model)
+    time.sleep(0.02)  # The clock that dates files lags by some milliseconds.
     os.utime("examples/products.csv")
     assert obeys(mailing(cli, *FILES)) == (True, False, True)
 

@@ -100,6 +100,7 @@ def test_from_a_consumer_to_the_paths_and_back_by_keyboard(page, server):
 
 def test_a_product(page, server):
     page.goto("/product")
+    expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.type("BEANS cof")
     expect(page.locator("#results .name")).to_have_text(["Coffee beans", "Decaf coffee beans"])
     page.get_by_role("link", name="Coffee beans", exact=True).click()
