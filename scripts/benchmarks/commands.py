@@ -37,7 +37,7 @@ def main() -> None:
         work, rows = Path(folder), []
         main_job(retail, work)  # No timed run compiles.
         if "online-retail" in asked.sets:
-            rows.append(["Online Retail", main_job(retail, work, rounds=3)])
+            rows.append(["Online Retail", main_job(retail, work, rounds=5)])
         if "growth" in asked.sets:
             for name, options in SHOPS.items():
                 rows.append([name, main_job(invented_shop(work, *options), work)])
